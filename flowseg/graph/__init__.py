@@ -1,0 +1,1 @@
+"""The engine: node declarations, pipeline files, checks, execution and the cache."""

@@ -1,0 +1,126 @@
+"""The rules that a pipeline must meet before anything runs, one function a rule."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import networkx as nx
+import pydantic
+
+from flowseg.errors import Place, Problem, suggest
+from flowseg.graph.node import AnyNode
+from flowseg.graph.plugins import known_nodes
+from flowseg.graph.spec import Spec, Step, owner
+from flowseg.graph.value import Value
+
+
+def dependency_graph(spec: Spec) -> "nx.DiGraph[str]":
+    """An edge runs from each node or input to the nodes that take it."""
+    graph: nx.DiGraph[str] = nx.DiGraph()
+    graph.add_nodes_from([*spec.inputs, *spec.steps])
+    for name, step in spec.steps.items():
+        feeders = map(owner, step.wires.values())
+        graph.add_edges_from((feeder, name) for feeder in feeders if feeder in graph)
+    return graph
+
+
+def problems_in(spec: Spec) -> Iterator[Problem]:
+    types: dict[str, type[Value] | None] = {}
+    for name, step in spec.steps.items():
+        found = list(_unknown_sources(spec, step))
+        if name in spec.inputs:
+            found.append(Problem(step.place(), "an input has the same name.", "Rename one."))
+        if step.node is not None:
+            found += _unknown_or_open_ports(step, step.node)
+            found += _wrong_types(spec, step, step.node, types)
+            found += _bad_settings(step, step.node)
+        yield from (problem._replace(text=f'node "{name}": {problem.text}') for problem in found)
+    yield from _cycles(spec)
+    yield from _bad_outputs(spec)
+
+
+def _unknown_sources(spec: Spec, step: Step) -> Iterator[Problem]:
+    for port, source in step.wires.items():
+        if fault := spec.missing(source):
+            yield Problem(step.place("in", port), f'port "{port}": {fault[0]}', fault[1])
+
+
+def _unknown_or_open_ports(step: Step, node: AnyNode) -> Iterator[Problem]:
+    for port in step.wires:
+        if port not in node.ports:
+            mend = 'Settings go under "with".' if port in node.defaults else ""
+            text = f'{node.name} has no port "{port}".'
+            yield Problem(step.place("in", port), text, mend or suggest(port, node.ports))
+    for port, declared in node.ports.items():
+        if port not in step.wires and not declared.optional:
+            mend = f"Add in: {{{port}: SOURCE}}, from a node that gives {declared.type.__name__}."
+            yield Problem(step.place(), f'port "{port}" is not wired.', mend)
+
+
+def _wrong_types(
+    spec: Spec, step: Step, node: AnyNode, types: dict[str, type[Value] | None]
+) -> Iterator[Problem]:
+    for port, source in step.wires.items():
+        given = spec.type_of(source, types)
+        if port in node.ports and given and not issubclass(given, wanted := node.ports[port].type):
+            text = f'port "{port}" takes {wanted.__name__}, but "{source}" gives {given.__name__}.'
+            yield Problem(step.place("in", port), text, _bridge(given, wanted))
+
+
+def _bridge(given: type[Value], wanted: type[Value]) -> str:
+    bridges = []
+    for node in known_nodes().values():
+        required = [port.type for port in node.ports.values() if not port.optional]
+        gives = next(iter(node.outputs.values())).type
+        if len(required) == 1 and issubclass(given, required[0]) and issubclass(gives, wanted):
+            bridges.append(node.name)
+    if bridges:
+        return f"Put {' or '.join(bridges[:3])} between them."
+    return f"Wire it to a node that gives {wanted.__name__}."
+
+
+def _bad_settings(step: Step, node: AnyNode) -> Iterator[Problem]:
+    try:
+        node.validate(step.settings)
+    except pydantic.ValidationError as error:
+        faults: dict[str, list[Any]] = {}
+        for fault in error.errors():
+            faults.setdefault(str(fault["loc"][0]) if fault["loc"] else "", []).append(fault)
+        for key, found in faults.items():
+            yield _bad_setting(step.place("with", key), node, key, step.settings.get(key), found)
+
+
+def _bad_setting(place: Place, node: AnyNode, key: str, value: Any, faults: list[Any]) -> Problem:
+    decimal_comma = "Write decimals with a point, as in 1.5."
+    if key not in node.defaults:
+        mend = 'Ports go under "in".' if key in node.ports else suggest(key, node.defaults)
+        if key.isdigit() and value is None:  # {sigma: 1,5} reads as sigma: 1 and a key 5
+            return Problem(place, f'the comma before "{key}" splits a number.', decimal_comma)
+        return Problem(place, f'{node.name} has no setting "{key}".', mend)
+    if faults[0]["type"] == "missing" and len(faults[0]["loc"]) == 1:
+        return Problem(place, f'setting "{key}" has no default.', f"Add with: {{{key}: VALUE}}.")
+    demands = dict.fromkeys(fault["msg"].removeprefix("Input ") for fault in faults)
+    mend = f"It {', or '.join(demands)}.".replace("a valid boolean", "true or false")
+    if not mend.startswith("It should"):
+        mend = mend.removeprefix("It ")
+    if isinstance(value, str) and "," in value and value.replace(",", "").lstrip("-").isdigit():
+        mend = decimal_comma
+    return Problem(place, f'setting "{key}" cannot be {value!r:.60}.', mend)
+
+
+def _cycles(spec: Spec) -> Iterator[Problem]:
+    graph = dependency_graph(spec)
+    for tangle in nx.strongly_connected_components(graph):
+        first = min(tangle)
+        if len(tangle) > 1 or graph.has_edge(first, first):
+            names = [edge[0] for edge in nx.find_cycle(graph.subgraph(tangle), first)]
+            text = f"the nodes form a cycle: {' -> '.join([*names, names[0]])}."
+            yield Problem(
+                spec.steps[names[0]].place(), text, "Wire one of them to an earlier node."
+            )
+
+
+def _bad_outputs(spec: Spec) -> Iterator[Problem]:
+    for label, source in spec.outputs.items():
+        if fault := spec.missing(source):
+            place = spec.places["outputs", label]
+            yield Problem(place, f'output "{label}": {fault[0]}', fault[1])

@@ -1,0 +1,71 @@
+"""Swapping and skipping nodes, for `extends`, the command line and Python alike."""
+
+from dataclasses import replace
+
+from flowseg.errors import Place, Problem
+from flowseg.graph.node import AnyNode
+from flowseg.graph.spec import Spec, Step, owner
+
+
+def swapped(spec: Spec, name: str, node: AnyNode, place: Place, given: Step) -> Step:
+    """The step `name` with another node.
+
+    It keeps the wires and settings that the new node has too. A required port that is left open,
+    and that `given` does not wire, takes the nearest source upstream that fits.
+    """
+    old = spec.steps[name]
+    wires = {port: source for port, source in old.wires.items() if port in node.ports}
+    settings = {key: value for key, value in old.settings.items() if key in node.defaults}
+    notes = []
+    if dropped := [f"{key}={old.settings[key]}" for key in old.settings if key not in settings]:
+        notes.append(f"drops {', '.join(dropped)}, which it has no setting for")
+    for port, wanted in node.ports.items():
+        if port in wires or port in given.wires or wanted.optional:
+            continue
+        for source in (s for feeder in spec.upstream(name) for s in spec.sources_of(feeder)):
+            if (kind := spec.type_of(source, {})) and issubclass(kind, wanted.type):
+                wires[port] = source
+                notes.append(f'takes "{port}" from "{source}"')
+                break
+    if notes:
+        spec.notes += (f'{place}: "{name}" is now {node.name}, and {" and ".join(notes)}.',)
+    return Step(node, wires, settings, {(): place})
+
+
+def skip(spec: Spec, name: str, place: Place) -> Problem | None:
+    """Remove a node, and let its one input of its output's type stand for it."""
+    step = spec.steps[name]
+    output = spec.output_port(name)
+    if step.node is None or output is None:
+        return None
+    passing = [
+        spec.follow(step.wires[port])
+        for port, declared in step.node.ports.items()
+        if port in step.wires
+        and (
+            declared.variable == output.variable
+            if output.variable
+            else issubclass(declared.type, output.type)
+        )
+    ]
+    if len(passing) != 1:
+        count = "several" if passing else "no"
+        text = f'node "{name}" cannot be skipped: it has {count} {output.type.__name__} inputs.'
+        return Problem(place, text, "Swap it, or wire the nodes after it to another source.")
+    spec.forwards |= {name: passing[0], spec.sources_of(name)[0]: passing[0]}
+    del spec.steps[name]
+    spec.outputs = {
+        label: source
+        for label, source in spec.outputs.items()
+        if owner(source) != name or source in spec.forwards
+    }
+    return None
+
+
+def follow_forwards(spec: Spec) -> None:
+    """Rewire whatever names a skipped node or an inner pipeline."""
+    for name, step in spec.steps.items():
+        if any(source in spec.forwards for source in step.wires.values()):
+            wires = {port: spec.follow(source) for port, source in step.wires.items()}
+            spec.steps[name] = replace(step, wires=wires)
+    spec.outputs = {label: spec.follow(source) for label, source in spec.outputs.items()}

@@ -1,0 +1,51 @@
+"""Calling one node, and holding it to its declaration."""
+
+import copy
+from collections.abc import Mapping
+from typing import Any
+
+from flowseg.errors import InputError, NodeError
+from flowseg.graph.plan import Task
+from flowseg.graph.plugins import users_traceback
+from flowseg.graph.purity import watching_reads
+from flowseg.graph.value import Value
+
+
+def invoke(task: Task, values: Mapping[str, Value], subject: str) -> dict[str, Value]:
+    """The task's outputs, by source. `subject` names the run's input in messages."""
+    node = task.node
+    arguments = [values[task.wires[port]] if port in task.wires else None for port in node.ports]
+
+    def failure(cause: str) -> NodeError:
+        given = "".join(f"\n  {port} = {values[wired]!r}" for port, wired in task.wires.items())
+        headline, _, details = cause.partition("\n")
+        details = f"{given}\n{details}" if details else ""
+        return NodeError(f'{subject}: node "{task.name}" ({node.name}) {headline}{details}')
+
+    try:
+        if node.built_in:
+            returned = node.function(*arguments, **task.settings)
+        else:
+            with watching_reads(node):
+                returned = node.function(*arguments, **copy.deepcopy(task.settings))
+    except Exception as error:
+        if node.built_in and isinstance(error, InputError):
+            raise failure(f"cannot run: {error}") from None
+        raise failure(f"raised {type(error).__name__}.\n{users_traceback(error)}") from error
+    try:
+        return _as_declared(task, returned)
+    except InputError as error:
+        raise failure(f"returned something other than it declared.\n{error}") from None
+
+
+def _as_declared(task: Task, returned: Any) -> dict[str, Value]:
+    parts = (returned,) if "" in task.node.outputs else returned
+    if not isinstance(parts, tuple) or len(parts) != len(task.gives):
+        names = ", ".join(task.node.outputs)
+        raise InputError(f"It declares the outputs {names}, but gave {type(returned).__name__}.")
+    for part, kind in zip(parts, task.gives.values()):
+        if not isinstance(part, kind):
+            raise InputError(f"It declares {kind.__name__}, but gave {type(part).__name__}.")
+        if not task.node.built_in:
+            part.check()
+    return dict(zip(task.gives, parts))

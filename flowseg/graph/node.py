@@ -1,0 +1,182 @@
+"""Declaring a node: ports, settings and outputs are all read from a function's signature."""
+
+import inspect
+import typing
+from collections.abc import Callable, Mapping
+from functools import cached_property, partial, update_wrapper
+from importlib import import_module
+from types import NoneType, UnionType
+from typing import Any, Generic, NamedTuple, ParamSpec, TypeVar, overload
+
+import pydantic
+import pydantic_core
+
+from flowseg.errors import UsageError
+from flowseg.graph.value import Value
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+DECLARED: dict[str, "AnyNode"] = {}
+"""Every node by name. Declaring a name again replaces it, as rerunning a notebook cell does."""
+
+
+class Port(NamedTuple):
+    """The type of an input or an output."""
+
+    type: type[Value]
+    optional: bool = False
+    variable: str | None = None
+    """The TypeVar's name, where an output has whatever type an input was given."""
+
+
+class Node(Generic[P, R]):
+    """A stage. Calling it calls its function, with the settings checked."""
+
+    def __init__(self, function: Callable[P, R], *, name: str | None, store: bool) -> None:
+        update_wrapper(self, function)
+        self.function = function
+        self.name = name or function.__name__
+        self.store = store
+        self.built_in = function.__module__.startswith("flowseg.")
+        self.doc = inspect.getdoc(function) or ""
+        try:
+            self.hints = typing.get_type_hints(function, include_extras=True)
+        except NameError as error:
+            raise self._misdeclared(f"an annotation cannot be read: {error}") from None
+        self.ports: dict[str, Port] = {}
+        self.defaults: dict[str, Any] = {}
+        """Every setting's default, or `...` where it has none."""
+        for parameter in inspect.signature(function).parameters.values():
+            self._declare(parameter)
+        self.outputs = self._declared_outputs()
+        """By name. A lone output's name is empty."""
+
+    def _misdeclared(self, cause: str) -> UsageError:
+        return UsageError(f'Node "{self.name}" ({self.function.__module__}): {cause}.')
+
+    def _declare(self, parameter: inspect.Parameter) -> None:
+        name = parameter.name
+        if parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
+            raise self._misdeclared(f'"{parameter}" has no fixed name; list each port and setting')
+        if name not in self.hints:
+            raise self._misdeclared(f'"{name}" needs a type annotation')
+        if parameter.kind is parameter.KEYWORD_ONLY:
+            self.defaults[name] = ... if parameter.default is parameter.empty else parameter.default
+        else:
+            self.ports[name] = self._port(f'port "{name}"', self.hints[name])
+
+    def _port(self, what: str, hint: Any) -> Port:
+        if typing.get_origin(hint) is typing.Annotated:
+            hint = typing.get_args(hint)[0]
+        is_union = typing.get_origin(hint) in (typing.Union, UnionType)
+        members = typing.get_args(hint) if is_union else (hint,)
+        kind, *others = [member for member in members if member is not NoneType] or [None]
+        variable = None
+        if isinstance(kind, TypeVar):
+            kind, variable = kind.__bound__ or Value, kind.__name__
+        if others or not (isinstance(kind, type) and issubclass(kind, Value)):
+            raise self._misdeclared(
+                f"{what} must have one value type from flowseg.values, not {hint!r}. "
+                'Settings go after a "*"'
+            )
+        return Port(kind, NoneType in members, variable)
+
+    def _declared_outputs(self) -> dict[str, Port]:
+        returned = self.hints.get("return")
+        hints = typing.get_type_hints(returned) if hasattr(returned, "_fields") else {"": returned}
+        outputs = {name: self._port("the output", hint) for name, hint in hints.items()}
+        variables = {port.variable for port in self.ports.values() if not port.optional}
+        if not outputs or any(output.optional for output in outputs.values()):
+            raise self._misdeclared("it must always give its outputs")
+        if any(out.variable and out.variable not in variables for out in outputs.values()):
+            raise self._misdeclared("a TypeVar in the output must be that of a required port")
+        return outputs
+
+    @property
+    def summary(self) -> str:
+        return " ".join(self.doc.partition("\n\n")[0].split())
+
+    @cached_property
+    def settings_model(self) -> type[pydantic.BaseModel]:
+        # Under aliases, so that a setting may be called "copy" or "schema" as pydantic's own are.
+        fields: dict[str, Any] = {
+            f"setting_{name}": (self.hints[name], default)
+            for name, default in self.defaults.items()
+        }
+        config = pydantic.ConfigDict(
+            extra="forbid",
+            strict=True,
+            allow_inf_nan=False,
+            alias_generator=lambda field: field.removeprefix("setting_"),
+        )
+        try:
+            return pydantic.create_model(self.name, __config__=config, **fields)
+        except pydantic.PydanticUserError:
+            raise self._misdeclared("settings must have types that a YAML file can hold") from None
+
+    def validate(self, settings: Mapping[str, Any]) -> dict[str, Any]:
+        """All settings, with defaults filled in. Raises pydantic's ValidationError."""
+        model = self.settings_model.model_validate_json(pydantic_core.to_json(as_json(settings)))
+        return {name: getattr(model, f"setting_{name}") for name in self.defaults}
+
+    def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
+        settings = {name: given for name, given in kwargs.items() if name not in self.ports}
+        if settings:
+            kwargs.update(self.validate(settings))
+        return self.function(*args, **kwargs)
+
+    def __repr__(self) -> str:
+        ports = ", ".join(
+            f"{name}: {port.type.__name__}{'?' * port.optional}"
+            for name, port in self.ports.items()
+        )
+        outputs = ", ".join(
+            f"{name}: {port.type.__name__}".removeprefix(": ")
+            for name, port in self.outputs.items()
+        )
+        return f"{self.name}({ports}) -> {outputs}"
+
+    def __reduce_ex__(self, protocol: typing.SupportsIndex) -> str | tuple[Any, ...]:
+        if self.built_in:
+            return _import_node, (self.function.__module__, self.function.__name__)
+        state = {name: part for name, part in vars(self).items() if name != "settings_model"}
+        return object.__new__, (Node,), state
+
+
+AnyNode = Node[..., Any]
+
+
+def _import_node(module: str, name: str) -> Any:
+    return getattr(import_module(module), name)
+
+
+def as_json(settings: Any) -> Any:
+    """Settings as a file would hold them: lists for tuples, Python's numbers for NumPy's."""
+    return pydantic_core.to_jsonable_python(
+        settings, fallback=lambda other: other.tolist() if hasattr(other, "tolist") else repr(other)
+    )
+
+
+@overload
+def node(function: Callable[P, R], /) -> Node[P, R]: ...
+@overload
+def node(
+    *, name: str | None = None, store: bool = True
+) -> Callable[[Callable[P, R]], Node[P, R]]: ...
+def node(function: Any = None, /, *, name: str | None = None, store: bool = True) -> Any:
+    """Declare a pure function as a node.
+
+    Positional parameters are its ports and keyword-only parameters its settings. It returns a
+    value, or a NamedTuple of values. `store=False` says that the output is cheaper to rebuild
+    than to keep in the cache.
+    """
+    if function is None:
+        return partial(node, name=name, store=store)
+    declared = Node(function, name=name, store=store)
+    if not declared.built_in:
+        import_module("flowseg.nodes")
+        if declared.name in DECLARED and DECLARED[declared.name].built_in:
+            raise UsageError(f'"{declared.name}" is a built-in node. Give yours another name.')
+    DECLARED[declared.name] = declared
+    return declared

@@ -1,0 +1,65 @@
+"""A checked pipeline, cut down to what was asked for and put in running order."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import networkx as nx
+
+from flowseg.graph.check import dependency_graph
+from flowseg.graph.node import AnyNode, as_json
+from flowseg.graph.spec import Spec, owner
+from flowseg.graph.value import Value
+
+
+@dataclass(frozen=True)
+class Task:
+    name: str
+    node: AnyNode
+    wires: Mapping[str, str]
+    settings: Mapping[str, Any]
+    """Validated, with defaults filled in."""
+    gives: Mapping[str, type[Value]]
+    """The type of each output, by source."""
+
+    @cached_property
+    def feeders(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(map(owner, self.wires.values())))
+
+    @cached_property
+    def settings_json(self) -> dict[str, Any]:
+        return dict(as_json(self.settings))
+
+
+@dataclass(frozen=True)
+class Plan:
+    inputs: Mapping[str, type[Value]]
+    tasks: Mapping[str, Task]
+    wanted: Mapping[str, str]
+    """The sources to return, by the names that they are returned under."""
+
+
+def make_plan(spec: Spec, wanted: Mapping[str, str]) -> Plan:
+    """Plan a Spec in which `problems_in` found nothing."""
+
+    def in_full(source: str) -> str:
+        return source if "." in source else spec.sources_of(source)[0]
+
+    graph = dependency_graph(spec)
+    needed = _with_ancestors(graph, map(owner, wanted.values()))
+    position = {name: index for index, name in enumerate(graph)}
+    types: dict[str, type[Value] | None] = {}
+    tasks = {}
+    for name in nx.lexicographical_topological_sort(graph, key=position.__getitem__):
+        if name in needed and (step := spec.steps.get(name)) and step.node:
+            wires = {port: in_full(step.wires[port]) for port in sorted(step.wires)}
+            gives = {out: spec.type_of(out, types) or Value for out in spec.sources_of(name)}
+            tasks[name] = Task(name, step.node, wires, step.node.validate(step.settings), gives)
+    inputs = {name: kind for name, kind in spec.inputs.items() if kind and name in needed}
+    return Plan(inputs, tasks, {label: in_full(source) for label, source in wanted.items()})
+
+
+def _with_ancestors(graph: "nx.DiGraph[str]", names: Iterable[str]) -> set[str]:
+    layers = nx.bfs_layers(graph.reverse(copy=False), list(dict.fromkeys(names)))
+    return {name for layer in layers for name in layer}

@@ -1,0 +1,112 @@
+"""What a result is made from, its cache key, and how it differs from last time."""
+
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from typing import Any
+
+from flowseg import source
+from flowseg.graph import codec, libraries
+from flowseg.graph.fingerprint import Fingerprint, fingerprint
+from flowseg.graph.node import AnyNode
+from flowseg.graph.plan import Plan, Task
+from flowseg.graph.purity import FILES_READ
+from flowseg.graph.value import Value
+
+Recipe = dict[str, Any]
+
+
+class UncacheableError(Exception):
+    """No key can be trusted to stand for this result."""
+
+
+class Recipes:
+    """The recipes of one run. Code is fingerprinted afresh for each run, as it may have changed."""
+
+    def __init__(self) -> None:
+        self._fingerprints: dict[AnyNode, Fingerprint] = {}
+
+    @cached_property
+    def _source(self) -> str | None:
+        return source.digest()
+
+    def fingerprint(self, node: AnyNode) -> Fingerprint:
+        if node not in self._fingerprints:
+            self._fingerprints[node] = Fingerprint() if node.built_in else fingerprint(node)
+        return self._fingerprints[node]
+
+    def of(self, task: Task, identities: Mapping[str, str | None]) -> Recipe:
+        found = self.fingerprint(task.node)
+        if self._source is None:
+            raise UncacheableError("flowseg's source has changed since it was loaded")
+        if task.node in FILES_READ:
+            raise UncacheableError(f"it reads the file {FILES_READ[task.node]}")
+        if found.obstacle:
+            raise UncacheableError(found.obstacle)
+        for wired in task.wires.values():
+            if identities[wired] is None:
+                raise UncacheableError(f'"{wired}" cannot be identified')
+        return {
+            "node": task.node.name,
+            "settings": task.settings_json,
+            "inputs": {port: identities[wired] for port, wired in task.wires.items()},
+            "code": {"flowseg": self._source, **found.code},
+            "libraries": libraries.base_versions() | found.libraries,
+        }
+
+
+def signature(plan: Plan, inputs: Mapping[str, str | None]) -> str | None:
+    """One digest of all that a plan's results depend on, found without running it."""
+    recipes, identities = Recipes(), dict(inputs)
+    try:
+        for task in plan.tasks.values():
+            key = codec.digest_json(recipes.of(task, identities))
+            identities |= {source: f"{key}.{index}" for index, source in enumerate(task.gives)}
+    except UncacheableError:
+        return None
+    return codec.digest_json({label: identities[source] for label, source in plan.wanted.items()})
+
+
+def identify(value: Value) -> str | None:
+    """A value's identity by content, with the code of any user's types in it."""
+    found = [fingerprint(kind) for kind in dict.fromkeys(_users_types(value))]
+    try:
+        content = codec.digest(value)
+    except codec.UnstorableError:
+        return None
+    if any(each.obstacle for each in found):
+        return None
+    parts = [[each.code, each.libraries] for each in found]
+    return codec.digest_json([content, parts]) if parts else content
+
+
+def _users_types(content: Any) -> Iterator[type]:
+    if isinstance(content, Value):
+        if not type(content).__module__.startswith("flowseg."):
+            yield type(content)
+        content = content.contents()
+    if isinstance(content, dict | tuple):
+        for part in content.values() if isinstance(content, dict) else content:
+            yield from _users_types(part)
+
+
+def explain(task: Task, old: Recipe | None, new: Recipe) -> str:
+    """Why a task had to run, given the recipe that it had last time."""
+    if old is None:
+        return "no earlier run of this node is on record"
+    if old["node"] != new["node"]:
+        return f"node changed from {old['node']} to {new['node']}"
+
+    def changed(part: str) -> list[str]:
+        return [key for key in old[part] | new[part] if old[part].get(key) != new[part].get(key)]
+
+    def from_to(part: str, key: str) -> str:
+        return f"{key} changed from {old[part].get(key)} to {new[part].get(key)}"
+
+    reasons = [f"setting {from_to('settings', key)}" for key in changed("settings")]
+    reasons += [
+        f'input {port} ("{task.wires[port]}") changed' if port in task.wires else f"{port} unwired"
+        for port in changed("inputs")
+    ]
+    reasons += [f"code changed: {', '.join(changed('code')[:6])}"] if changed("code") else []
+    reasons += [f"library {from_to('libraries', key)}" for key in changed("libraries")]
+    return "; ".join(reasons) or "its result was evicted from the cache, or damaged"

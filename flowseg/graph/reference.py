@@ -1,0 +1,48 @@
+"""Descriptions of nodes, made from their declarations."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from flowseg.graph.node import AnyNode, as_json
+
+_BOUNDS = {"minimum": "≥", "exclusiveMinimum": ">", "maximum": "≤", "exclusiveMaximum": "<"}
+_TYPES = {"string": "text", "boolean": "true or false", "array": "list", "object": "mapping"}
+
+
+def settings_table(node: AnyNode) -> list[list[str]]:
+    """A header, then each setting's name, default, values and meaning."""
+    schemas = node.settings_model.model_json_schema()["properties"]
+    rows = [
+        [
+            name,
+            "required" if default is ... else json.dumps(as_json(default)).replace('"', ""),
+            _values(schemas[name]),
+            schemas[name].get("description", ""),
+        ]
+        for name, default in node.defaults.items()
+    ]
+    return [["Setting", "Default", "Values", "Meaning"], *rows] if rows else []
+
+
+def _values(schema: dict[str, Any]) -> str:
+    if "anyOf" in schema:
+        return " or ".join(map(_values, schema["anyOf"]))
+    if "enum" in schema or "const" in schema:
+        return ", ".join(map(str, schema.get("enum") or [schema["const"]]))
+    bounds = ", ".join(f"{sign} {schema[key]:g}" for key, sign in _BOUNDS.items() if key in schema)
+    kind = str(schema.get("type", "any"))
+    return f"{_TYPES.get(kind, kind)} {bounds}".strip()
+
+
+def markdown(nodes: Sequence[AnyNode]) -> str:
+    parts = [
+        "# Node reference",
+        "Written by `flowseg nodes --markdown`. A `?` marks an optional port.",
+    ]
+    for node in nodes:
+        parts += [f"## {node.name}", f"`{node!r}`", node.doc.replace("*", r"\*")]
+        if table := settings_table(node):
+            table.insert(1, ["---"] * 4)
+            parts.append("\n".join(f"| {' | '.join(row)} |".replace("*", r"\*") for row in table))
+    return "\n\n".join(parts) + "\n"

@@ -1,0 +1,124 @@
+"""A pipeline as written: flat, and not yet checked."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from flowseg.errors import Place, suggest
+from flowseg.graph.node import AnyNode, Port
+from flowseg.graph.value import Value
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Step:
+    """One use of a node. A source is "name", or "name.output" for one of several outputs."""
+
+    node: AnyNode | None
+    """None if it could not be found, which has been reported already."""
+    wires: Mapping[str, str]
+    settings: Mapping[str, Any]
+    places: Mapping[tuple[str, ...], Place] = field(compare=False)
+
+    def place(self, *address: str) -> Place:
+        return self.places.get(address) or self.places[()]
+
+
+@dataclass
+class Spec:
+    description: str = ""
+    inputs: dict[str, type[Value] | None] = field(default_factory=dict)
+    steps: dict[str, Step] = field(default_factory=dict)
+    outputs: dict[str, str] = field(default_factory=dict)
+    places: dict[tuple[str, ...], Place] = field(default_factory=dict, compare=False)
+    forwards: dict[str, str] = field(default_factory=dict, compare=False)
+    """The sources that stand for skipped nodes and for pipelines used as nodes."""
+    notes: tuple[str, ...] = field(default=(), compare=False)
+    """What swaps did beyond what was asked."""
+
+    def copy(self) -> "Spec":
+        parts = vars(self).items()
+        return Spec(**{name: part.copy() if type(part) is dict else part for name, part in parts})  # type: ignore[arg-type]
+
+    def follow(self, source: str) -> str:
+        for _ in self.forwards:  # bounded, since forwards may form a cycle
+            if source not in self.forwards:
+                break
+            source = self.forwards[source]
+        return source
+
+    def output_port(self, source: str) -> Port | None:
+        """The declared output that a source names. A bare name means a node's first output."""
+        name, _, output = source.partition(".")
+        node = self.steps[name].node if name in self.steps else None
+        if node is None:
+            return None
+        return node.outputs.get(output) if output else next(iter(node.outputs.values()))
+
+    def type_of(self, source: str, known: dict[str, type[Value] | None]) -> type[Value] | None:
+        """The type that a source gives, or None if a mistake hides it. `known` is a memo."""
+        trail: dict[str, None] = {}
+        while source not in known and source not in trail:
+            trail[source] = None
+            output = self.output_port(source)
+            if output is None or output.variable is None:
+                known[source] = output.type if output else self.inputs.get(source)
+                break
+            step = self.steps[owner(source)]
+            assert step.node is not None
+            ports = step.node.ports.items()
+            bound = next(n for n, p in ports if p.variable == output.variable and not p.optional)
+            source = step.wires.get(bound, "")
+        known.update(dict.fromkeys(trail, known.get(source)))
+        return known[source]
+
+    def sources_of(self, name: str) -> list[str]:
+        """Every source that a node or an input provides."""
+        node = self.steps[name].node if name in self.steps else None
+        return [f"{name}.{output}".rstrip(".") for output in (node.outputs if node else [""])]
+
+    def upstream(self, name: str) -> Iterator[str]:
+        """The nodes and inputs that feed a node, nearest first."""
+        queue, seen = [name], {name}
+        for current in queue:
+            wires = self.steps[current].wires if current in self.steps else {}
+            for feeder in map(owner, wires.values()):
+                if feeder not in seen:
+                    seen.add(feeder)
+                    queue.append(feeder)
+                    yield feeder
+
+    def missing(self, source: str) -> tuple[str, str] | None:
+        """What is wrong with a source, and the mend, if it names nothing."""
+        name = owner(source)
+        if name not in self.steps and name not in self.inputs:
+            several = [other for other in self.forwards if owner(other) == name]
+            return f'there is no node or input "{source}".', suggest(
+                source, several or [*self.steps, *self.inputs]
+            )
+        is_unknown = name in self.steps and self.steps[name].node is None
+        if source != name and not is_unknown and source not in self.sources_of(name):
+            return f'there is no output "{source}".', suggest(source, self.sources_of(name))
+        return None
+
+    def as_data(self) -> dict[str, Any]:
+        """What a pipeline file would hold."""
+        nodes = {
+            name: {"use": step.node and step.node.name}
+            | ({"in": dict(step.wires)} if step.wires else {})
+            | ({"with": dict(step.settings)} if step.settings else {})
+            for name, step in self.steps.items()
+        }
+        return {
+            "format": FORMAT,
+            **({"description": self.description} if self.description else {}),
+            "inputs": {name: kind and kind.__name__ for name, kind in self.inputs.items()},
+            "nodes": nodes,
+            "outputs": dict(self.outputs),
+        }
+
+
+def owner(source: str) -> str:
+    """The node or input that a source belongs to."""
+    return source.partition(".")[0]
