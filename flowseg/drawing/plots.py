@@ -1,0 +1,98 @@
+"""Plots of feature space, as PNG bytes."""
+
+import io
+from collections.abc import Sequence
+from itertools import combinations
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import LogNorm, PowerNorm
+from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
+
+from flowseg.arrays import Doubles, Mask
+
+Grid = tuple[Sequence[str], Sequence[Doubles], Doubles]
+
+
+def density(
+    planes: Sequence[Grid], channels: Sequence[str], peaks: Doubles | None, centres: Doubles | None
+) -> bytes:
+    """Each plane's density, with peaks in red and the corrected centres in green."""
+    figure, panels = _figure(1, len(planes))
+    for axes, (names, coordinates, heights) in zip(panels[0], planes):
+        if len(names) == 1:
+            axes.plot(coordinates[0], heights / (heights.max() or 1), color="black")
+        else:
+            axes.pcolormesh(*coordinates, heights.T, cmap="bone_r", norm=PowerNorm(0.3, vmin=0))
+            axes.set_aspect("equal", "datalim")
+        _mark(axes, [channels.index(name) for name in names], channels, peaks, centres)
+    return _png(figure)
+
+
+def feature_space(
+    points: Doubles,
+    counts: ArrayLike,
+    channels: Sequence[str],
+    *,
+    seeds: Doubles | None = None,
+    centres: Doubles | None = None,
+    covariances: Doubles | None = None,
+    kept: Mask | None = None,
+) -> bytes:
+    """The samples in up to four planes. With `kept`, a second row shows them after rejection."""
+    pairs = [list(pair) for pair in combinations(range(min(3, len(channels))), 2)][::-1] or [[0]]
+    pairs += [[len(channels) - 2, len(channels) - 1]] if len(channels) > 3 else []
+    counts = np.asarray(counts, np.float64)
+    rows = (
+        {"": counts} if kept is None else {"all pixels": counts, "after rejection": counts * kept}
+    )
+    figure, panels = _figure(len(rows), len(pairs))
+    for row, (title, weights) in zip(panels, rows.items()):
+        for axes, pair in zip(row, pairs):
+            axes.set_title(title)
+            if weights.any() and len(pair) == 1:
+                axes.hist(points[:, 0], bins=64, weights=weights / counts.sum(), color="grey")
+            elif weights.any():
+                shading = LogNorm(counts.min() / 4, counts.sum() / 8 + counts.min())
+                x, y = points[:, pair].T
+                axes.hist2d(x, y, bins=56, weights=weights, cmap="bone_r", norm=shading)
+            if len(pair) == 2 and centres is not None and covariances is not None:
+                _ellipses(axes, centres[:, pair], covariances[:, pair][:, :, pair])
+            _mark(axes, pair, channels, seeds, centres)
+            axes.autoscale()
+    return _png(figure)
+
+
+def _figure(rows: int, columns: int) -> tuple[Figure, list[list[Axes]]]:
+    figure = Figure(figsize=(4.2 * columns, 4 * rows), layout="constrained")
+    return figure, figure.subplots(rows, columns, squeeze=False).tolist()
+
+
+def _mark(
+    axes: Axes,
+    pair: list[int],
+    channels: Sequence[str],
+    peaks: Doubles | None,
+    centres: Doubles | None,
+) -> None:
+    for points, style, label in ((centres, "go", "centres"), (peaks, "r+", "peaks")):
+        if points is not None:
+            y = points[:, pair[1]] if len(pair) == 2 else np.zeros(len(points))
+            axes.plot(points[:, pair[0]], y, style, label=label, markeredgewidth=1.6)
+            axes.legend(loc="upper right", fontsize="small")
+    axes.set_xlabel(channels[pair[0]], parse_math=False)
+    axes.set_ylabel(channels[pair[1]] if len(pair) == 2 else "density", parse_math=False)
+
+
+def _ellipses(axes: Axes, centres: Doubles, covariances: Doubles) -> None:
+    angles = np.linspace(0, 2 * np.pi, 64)
+    two_sigma = 2 * np.stack([np.cos(angles), np.sin(angles)])
+    for centre, root in zip(centres, np.linalg.cholesky(covariances)):
+        axes.plot(*(centre[:, None] + root @ two_sigma), color="green", linewidth=0.8)
+
+
+def _png(figure: Figure) -> bytes:
+    file = io.BytesIO()
+    figure.savefig(file, format="png", dpi=90)
+    return file.getvalue()

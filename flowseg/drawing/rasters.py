@@ -1,0 +1,60 @@
+"""Pixel pictures for people: small, 8-bit, and quick to make."""
+
+import io
+from typing import Any
+
+import numpy as np
+import PIL.Image
+from numpy.typing import NDArray
+
+from flowseg import srgb
+from flowseg.arrays import Bytes, Mask
+
+SIDE = 800
+"""The longest side of a preview panel."""
+
+
+def shrink(array: NDArray[Any], side: int = SIDE) -> NDArray[Any]:
+    """Every nth row and column, so that ids stay ids and the cost is the same at any size."""
+    step = -(-max(array.shape[:2]) // side)
+    return array[::step, ::step]
+
+
+def enlarged(array: NDArray[Any], side: int = 256) -> NDArray[Any]:
+    factor = side // max(array.shape[:2])
+    return array.repeat(factor, axis=0).repeat(factor, axis=1) if factor > 1 else array
+
+
+def chequered(colours: Bytes, valid: Mask) -> Bytes:
+    if valid.all():
+        return colours
+    rows, columns = np.arange(valid.shape[0])[:, None], np.arange(valid.shape[1])
+    squares = np.where((rows // 8 + columns // 8) % 2, 204, 240).astype(np.uint8)
+    return np.where(valid[..., None], colours, squares[..., None])
+
+
+def stretched(channels: NDArray[Any], valid: Mask) -> Bytes:
+    """Up to three channels as RGB, each over its own range."""
+    low, high = np.percentile(channels[valid], (0.5, 99.5), axis=0) if valid.any() else (0, 1)
+    scaled = np.clip((channels - low) / np.maximum(high - low, 1e-9), 0, 1)
+    return np.asarray(255 * scaled[..., np.arange(3) % channels.shape[2]], np.uint8)
+
+
+def distinct_colours(ids: NDArray[Any]) -> Bytes:
+    """Hues a golden angle apart at three lightnesses, and black for 0."""
+    index = np.arange(252)
+    hue = 2.399963 * index + 0.6
+    lab = np.stack([np.array([58, 82, 42])[index % 3], 48 * np.cos(hue), 48 * np.sin(hue)], axis=1)
+    return np.where(ids[..., None] > 0, srgb.from_lab(lab)[(ids - 1) % 252], np.uint8(0))
+
+
+def side_by_side(*panels: Bytes) -> Bytes:
+    panels = tuple(map(enlarged, panels))
+    gap = np.full((len(panels[0]), 8, 3), 255, np.uint8)
+    return np.concatenate([part for panel in panels for part in (gap, panel)][1:], axis=1)
+
+
+def png(pixels: NDArray[Any]) -> bytes:
+    file = io.BytesIO()
+    PIL.Image.fromarray(pixels).save(file, "PNG", compress_level=1)
+    return file.getvalue()

@@ -1,0 +1,22 @@
+"""Compiled loops over plain arrays.
+
+Numba takes over half a second to start, so write `kernels.colour.to_lab(...)` at the point of use:
+a file is imported only when one of its kernels is needed.
+"""
+
+from importlib import import_module
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from flowseg.kernels import cells as cells
+    from flowseg.kernels import colour as colour
+    from flowseg.kernels import filters as filters
+    from flowseg.kernels import gaussians as gaussians
+    from flowseg.kernels import labels as labels
+else:
+
+    def __getattr__(name: str) -> ModuleType:
+        if name.startswith("__"):
+            raise AttributeError(name)
+        return import_module(f"{__name__}.{name}")

@@ -1,0 +1,43 @@
+"""Passes over label maps."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from flowseg.kernels.jit import kernel
+
+Ids = NDArray[np.int32]
+
+
+@kernel
+def count(ids: Ids, highest: int, start: int, stop: int) -> NDArray[np.int64]:
+    """Pixels of each id, in eight interleaved tallies so that runs do not stall on one counter."""
+    tallies = np.zeros((highest + 1, 8 if highest < 4096 else 1), np.int64)
+    lanes = tallies.shape[1] - 1
+    chunk = ids[start:stop]
+    for i in range(chunk.size):
+        tallies[np.uint32(chunk[i]), i & lanes] += 1
+    return tallies
+
+
+@kernel
+def look_up(ids: Ids, table: Ids, out: Ids, start: int, stop: int) -> None:
+    chunk, result = ids[start:stop], out[start:stop]
+    for i in range(chunk.size):
+        result[i] = table[np.uint32(chunk[i])]
+
+
+@kernel
+def sum_by_id(
+    planes: NDArray[np.float32], ids: Ids, highest: int, start: int, stop: int
+) -> NDArray[np.float64]:
+    """Each id's sum in every channel, and then its sum of squares over all channels."""
+    channels = planes.shape[0]
+    sums = np.zeros((highest + 1, channels + 1))
+    for i in range(start, stop):
+        squares = 0.0
+        for channel in range(channels):
+            value = np.float64(planes[channel, i])
+            sums[ids[i], channel] += value
+            squares += value * value
+        sums[ids[i], channels] += squares
+    return sums

@@ -1,0 +1,41 @@
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from flowseg.graph.node import node
+from flowseg.toolkit import Grid, adaptive_bandwidth, planes_of
+from flowseg.toolkit.settings import Bandwidth, BandwidthScale
+from flowseg.values import Density, Samples
+
+
+@node
+def particle_density(
+    samples: Samples,
+    *,
+    bandwidth: Bandwidth = None,
+    scale: BandwidthScale = 0.15,
+    particles: Annotated[
+        int | None,
+        Field(
+            ge=1, le=10**7, description="How many pixels leave a dot. The paper uses all (null)."
+        ),
+    ] = 2000,
+) -> Density:
+    """The particle model: a bi-level dot at each colour, smoothed (Kotera, Eq. 15 to 17).
+
+    Stray pixels fill the plane as images grow, so only an even sample of fixed size leaves dots.
+    The σ of Eq. 17 is √2 bandwidths.
+    """
+    chosen = np.arange(len(samples))
+    if particles is not None and samples.total > particles:
+        chosen = np.searchsorted(
+            np.cumsum(samples.counts), (np.arange(particles) + 0.5) * samples.total / particles
+        )
+    planes = []
+    for flat in planes_of(samples):
+        grid = Grid.around(flat, bandwidth or adaptive_bandwidth(flat, scale))
+        dots = np.zeros(grid.shape)
+        dots[*np.rint((flat.points[chosen] - grid.origin) / grid.step).astype(np.intp).T] = 1
+        planes.append(grid.plane(grid.smoothed(dots)))
+    return Density(tuple(planes), samples.channels, samples.total)

@@ -1,0 +1,18 @@
+"""What several nodes need. It is public, for users' nodes too."""
+
+from flowseg.toolkit.fitting import covariance_floor, fit_classes, mean_and_covariance
+from flowseg.toolkit.grids import Grid, adaptive_bandwidth, planes_of
+from flowseg.toolkit.pixels import blur, cells_of, class_means, lab_of
+
+__all__ = [
+    "Grid",
+    "adaptive_bandwidth",
+    "blur",
+    "cells_of",
+    "class_means",
+    "covariance_floor",
+    "fit_classes",
+    "lab_of",
+    "mean_and_covariance",
+    "planes_of",
+]

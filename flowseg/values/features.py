@@ -1,0 +1,73 @@
+from collections.abc import Sequence
+
+import numpy as np
+
+from flowseg import srgb
+from flowseg.arrays import Floats, Mask
+from flowseg.drawing import rasters
+from flowseg.graph.value import Laws, Value, array_of
+from flowseg.values.channels import are_names, indices_of
+from flowseg.values.raster import Raster
+
+
+class Features(Raster):
+    """A vector at each pixel, as channels × rows × columns.
+
+    A channel's resolution is the smallest difference in it that matters. It sets the size of cells
+    and the floor of covariances. What lies under the mask is arbitrary.
+    """
+
+    data: Floats = array_of(np.float32)
+    channels: tuple[str, ...]
+    resolution: tuple[float, ...]
+    mask: Mask | None = array_of(np.bool_, default=None)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.data.shape[1], self.data.shape[2]
+
+    def layout(self) -> Laws:
+        yield "data is channels × rows × columns", self.data.ndim == 3
+        yield "channels have distinct names", are_names(self.channels)
+        yield (
+            "each channel has a name and a resolution",
+            len(self.data) == len(self.channels) == len(self.resolution),
+        )
+        yield "resolutions are positive", all(step > 0 for step in self.resolution)
+        yield from super().layout()
+
+    def laws(self) -> Laws:
+        yield "valid pixels are finite", np.isfinite(self.data).all(where=self.valid)
+
+    def select(self, channels: Sequence[str]) -> "Features":
+        """Only these channels, in this order."""
+        if tuple(channels) == self.channels:
+            return self
+        indices = indices_of(channels, self.channels, "features")
+        is_run = indices == list(range(indices[0], indices[-1] + 1))
+        data = self.data[indices[0] : indices[-1] + 1] if is_run else self.data[indices]
+        return Features(
+            data, tuple(channels), tuple(self.resolution[i] for i in indices), self.mask
+        )
+
+    @property
+    def planar(self) -> Floats:
+        """Channels × pixels."""
+        return self.data.reshape(len(self.data), -1)
+
+    def png(self, context: Sequence[Value] = ()) -> bytes:
+        valid = rasters.shrink(self.valid)
+        data = np.where(valid[..., None], rasters.shrink(np.moveaxis(self.data[:3], 0, -1)), 0)
+        colours = srgb.from_lab(data) if isinstance(self, Lab) else rasters.stretched(data, valid)
+        return rasters.png(rasters.chequered(colours, valid))
+
+
+class Lab(Features):
+    """CIELAB under D65, in which distance is ΔE."""
+
+    channels: tuple[str, ...] = ("L", "a", "b")
+    resolution: tuple[float, ...] = (1.0, 1.0, 1.0)
+
+    def layout(self) -> Laws:
+        yield "channels are L, a, b", self.channels == ("L", "a", "b")
+        yield from super().layout()

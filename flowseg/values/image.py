@@ -1,0 +1,90 @@
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from flowseg import srgb
+from flowseg.arrays import Bytes, Mask
+from flowseg.drawing import rasters
+from flowseg.errors import InputError
+from flowseg.graph.value import Laws, Value, array_of
+from flowseg.values.raster import Raster
+
+
+class Image(Raster):
+    """A picture, as rows × columns × RGB with sRGB's primaries.
+
+    Pixels are uint8 or uint16 on sRGB's transfer curve, or float32 in linear light. Linear values
+    may lie outside 0..1, which is how wide-gamut colours are kept.
+    """
+
+    pixels: NDArray[Any] = array_of(None)
+    mask: Mask | None = array_of(np.bool_, default=None)
+    linear: bool = False
+
+    @classmethod
+    def from_array(cls, array: ArrayLike) -> "Image":
+        """From grey or sRGB, with or without alpha: uint8, uint16, bool, or floats of 0..1."""
+        pixels = np.asarray(array)
+        pixels = pixels[..., None] if pixels.ndim == 2 else pixels
+        if pixels.ndim != 3 or not 1 <= pixels.shape[2] <= 4 or pixels.size == 0:
+            raise InputError(
+                f"An array of shape {np.shape(array)} is no picture. Give rows × columns, "
+                "or rows × columns × 1 to 4 channels (grey or RGB, then alpha)."
+            )
+        mask: Any = None
+        if isinstance(array, np.ma.MaskedArray):
+            mask = ~np.ma.getmaskarray(array).reshape(pixels.shape).any(axis=2)
+            pixels = array.filled(0).reshape(pixels.shape)
+        pixels = _as_codes(pixels)
+        if pixels.shape[2] in (2, 4):
+            opaque = pixels[..., -1] > 0
+            pixels, mask = pixels[..., :-1], opaque if mask is None else mask & opaque
+        pixels = np.broadcast_to(pixels, (*pixels.shape[:2], 3))
+        return cls(pixels, None if mask is None or mask.all() else mask)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.pixels.shape[0], self.pixels.shape[1]
+
+    def layout(self) -> Laws:
+        yield "pixels are rows × columns × 3", self.pixels.ndim == 3 and self.pixels.shape[2] == 3
+        yield (
+            "pixels are uint8 or uint16, or float32 if linear (Image.from_array converts others)",
+            self.pixels.dtype in ((np.float32,) if self.linear else (np.uint8, np.uint16)),
+        )
+        yield from super().layout()
+
+    def laws(self) -> Laws:
+        yield "pixels are finite", not self.linear or np.isfinite(self.pixels).all()
+
+    def thumbnail(self, side: int = rasters.SIDE) -> Bytes:
+        """8-bit sRGB of at most this size, chequered where masked."""
+        pixels = rasters.shrink(self.pixels, side)
+        if self.linear:
+            pixels = srgb.encode(pixels)
+        elif pixels.dtype == np.uint16:
+            pixels = np.rint(pixels / 257).astype(np.uint8)
+        return rasters.chequered(pixels, rasters.shrink(self.valid, side))
+
+    def png(self, context: Sequence[Value] = ()) -> bytes:
+        return rasters.png(self.thumbnail())
+
+
+def _as_codes(pixels: NDArray[Any]) -> NDArray[Any]:
+    if pixels.dtype.kind == "u" and pixels.dtype.itemsize <= 2:
+        return pixels.astype(pixels.dtype.newbyteorder("="), copy=False)
+    if pixels.dtype.kind == "b":
+        return np.asarray(pixels * np.uint8(255))
+    if pixels.dtype.kind not in "iuf":
+        raise InputError(f"An array of {pixels.dtype} is no picture. Give numbers.")
+    low, high = pixels.min(), pixels.max()
+    if not (np.isfinite(low) and np.isfinite(high)):
+        raise InputError("The picture holds NaN or infinity. Mask those pixels, or replace them.")
+    if pixels.dtype.kind != "f" or low < -1e-3 or high > 1 + 1e-3:
+        raise InputError(
+            f"{pixels.dtype} values from {low:.4g} to {high:.4g} do not tell which value is white. "
+            "Give uint8 (0..255), uint16 (0..65535) or floats of 0..1."
+        )
+    return np.asarray(np.rint(np.clip(pixels, 0, 1) * np.float32(65535)), np.uint16)

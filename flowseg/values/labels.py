@@ -1,0 +1,85 @@
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from flowseg import kernels, threads
+from flowseg.arrays import Bytes, Ids, Integers, Mask
+from flowseg.drawing import rasters
+from flowseg.errors import InputError
+from flowseg.graph.value import Laws, Value, array_of
+from flowseg.values.raster import Raster
+
+
+class Labels(Raster):
+    """A class id at each pixel. 0 is no class: masked if the mask says so, otherwise rejected."""
+
+    ids: Ids = array_of(np.int32)
+    mask: Mask | None = array_of(np.bool_, default=None)
+
+    def __post_init__(self) -> None:
+        given = np.asarray(self.ids)
+        if not np.can_cast(given.dtype, np.int32) and given.size:
+            is_whole = given.dtype.kind in "iu" or (
+                given.dtype.kind == "f" and not (given % 1).any()
+            )
+            if not is_whole or np.abs(given).max() >= 2**31:
+                raise InputError("Labels must be whole numbers below 2³¹.")
+        super().__post_init__()
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.ids.shape[0], self.ids.shape[1]
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        return np.array(self.ids, dtype, copy=copy)
+
+    def layout(self) -> Laws:
+        yield "ids are rows × columns", self.ids.ndim == 2
+        yield from super().layout()
+
+    def laws(self) -> Laws:
+        yield "ids are not negative", self.ids.min() >= 0
+        yield "masked pixels are 0", self.mask is None or not self.ids.any(where=~self.mask)
+
+    def masked(self, keep: Mask) -> Self:
+        return self.replace(ids=self.ids * keep, mask=self.valid & keep)
+
+    @property
+    def rejected(self) -> Mask:
+        return np.asarray((self.ids == 0) & self.valid)
+
+    @cached_property
+    def highest(self) -> int:
+        """The largest id."""
+        highest = int(self.ids.view(np.uint32).max())
+        if highest >= 2**31:  # kernels index by id without checking
+            raise InputError("Labels must not be negative.")
+        return highest
+
+    def counts(self) -> Integers:
+        """The pixels of each id from 0 to the highest."""
+        least = max(40_000, 64 * self.highest)
+        arguments = self.ids.size, self.ids.ravel(), self.highest
+        tallies = threads.over_chunks(kernels.labels.count, *arguments, least=least)
+        return np.asarray(sum(tallies).sum(axis=1))  # type: ignore[union-attr]
+
+    def relabelled(self, table: ArrayLike) -> "Labels":
+        """Each id replaced by `table[id]`."""
+        table = np.array(table, np.int32)
+        if len(table) <= self.highest:
+            raise ValueError(f"The table needs an entry for each id up to {self.highest}.")
+        ids = np.empty(self.shape, np.int32)
+        threads.over_chunks(kernels.labels.look_up, ids.size, self.ids.ravel(), table, ids.ravel())
+        return Labels(ids, self.mask)
+
+    def thumbnail(self, palette: Bytes | None = None, side: int = rasters.SIDE) -> Bytes:
+        """Classes in `palette[id]` or in distinct colours, rejected pixels black."""
+        ids = rasters.shrink(self.ids, side)
+        colours = rasters.distinct_colours(ids) if palette is None else palette[ids]
+        return rasters.chequered(colours, rasters.shrink(self.valid, side))
+
+    def png(self, context: Sequence[Value] = ()) -> bytes:
+        return rasters.png(self.thumbnail())

@@ -1,0 +1,55 @@
+"""What all pixel-sized values share."""
+
+from abc import abstractmethod
+from typing import TYPE_CHECKING, ClassVar, Self
+
+import numpy as np
+
+from flowseg.arrays import Mask
+from flowseg.errors import InputError
+from flowseg.graph.value import Laws, Value
+
+_ALL_VALID = np.zeros((1, 0), np.bool_)
+_ALL_VALID.flags.writeable = False
+
+
+class Raster(Value):
+    """A value on the pixel grid. Its `mask` is True at valid pixels, or None if all are valid."""
+
+    per_pixel: ClassVar[bool] = True
+
+    if TYPE_CHECKING:
+
+        @property
+        def mask(self) -> Mask | None: ...
+
+    @property
+    @abstractmethod
+    def shape(self) -> tuple[int, int]:
+        """Rows and columns."""
+
+    @property
+    def valid(self) -> Mask:
+        """The mask as an array, also where there is none."""
+        return np.broadcast_to(True, self.shape) if self.mask is None else self.mask
+
+    @property
+    def kernel_mask(self) -> Mask:
+        """The mask as kernels take it: empty where every pixel is valid."""
+        return _ALL_VALID if self.mask is None else self.mask
+
+    def masked(self, keep: Mask) -> Self:
+        """The same, valid only where it was valid and `keep` is True."""
+        return self.replace(mask=self.valid & keep)
+
+    def layout(self) -> Laws:
+        yield "it has at least one pixel", min(self.shape) > 0
+        yield (
+            "the mask has its rows and columns",
+            self.mask is None or self.mask.shape == self.shape,
+        )
+
+    def require_same_size(self, other: "Raster") -> None:
+        if self.shape != other.shape:
+            sizes = [f"{type(v).__name__} of {v.shape[1]}×{v.shape[0]}" for v in (self, other)]
+            raise InputError(f"{' and '.join(sizes)} pixels differ in size.")

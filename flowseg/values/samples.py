@@ -1,0 +1,54 @@
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from flowseg import drawing
+from flowseg.arrays import Doubles
+from flowseg.graph.value import Laws, Value, array_of
+from flowseg.values.channels import are_names, indices_of
+
+
+class Samples(Value):
+    """What fitting stages see: feature vectors as rows, each standing for a number of pixels."""
+
+    points: Doubles = array_of(np.float64)
+    counts: Doubles = array_of(np.float64)
+    channels: tuple[str, ...]
+    resolution: tuple[float, ...]
+
+    def __len__(self) -> int:
+        return len(self.counts)
+
+    @property
+    def total(self) -> float:
+        """The number of pixels."""
+        return float(self.counts.sum())
+
+    def totals_by(self, groups: ArrayLike, count: int = 0) -> Doubles:
+        """The pixels in each group, given each sample's group from 0."""
+        return np.asarray(np.bincount(np.asarray(groups), self.counts, count), np.float64)
+
+    def layout(self) -> Laws:
+        yield "channels have distinct names", are_names(self.channels)
+        yield "each channel has a resolution", len(self.channels) == len(self.resolution)
+        yield "resolutions are positive", all(step > 0 for step in self.resolution)
+        yield (
+            "points are samples × channels, each with a count",
+            self.points.shape == (*self.counts.shape, len(self.channels)) and self.counts.ndim == 1,
+        )
+
+    def laws(self) -> Laws:
+        yield "points are finite", np.isfinite(self.points).all()
+        yield "counts are positive", (np.isfinite(self.counts) & (self.counts > 0)).all()
+
+    def select(self, channels: Sequence[str]) -> "Samples":
+        """Only these channels, in this order."""
+        if tuple(channels) == self.channels:
+            return self
+        indices = indices_of(channels, self.channels, "samples")
+        resolution = tuple(self.resolution[index] for index in indices)
+        return Samples(self.points[:, indices], self.counts, tuple(channels), resolution)
+
+    def png(self, context: Sequence[Value] = ()) -> bytes:
+        return drawing.plots.feature_space(self.points, self.counts, self.channels)
