@@ -1,0 +1,3 @@
+from flowseg.cli import main
+
+main()

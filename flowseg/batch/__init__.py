@@ -1,0 +1,6 @@
+"""Running a pipeline over files, with a folder of results for each."""
+
+from flowseg.batch.run import run_batch
+from flowseg.batch.summary import Finished
+
+__all__ = ["Finished", "run_batch"]

@@ -1,0 +1,114 @@
+"""A batch from start to end."""
+
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from flowseg.batch.folders import OutputFolder, read_record
+from flowseg.batch.job import Job
+from flowseg.batch.reports import context_of, with_reports
+from flowseg.batch.sources import Case, Sources
+from flowseg.batch.summary import Finished, clear_summaries, write_summaries
+from flowseg.errors import FlowsegError, UsageError
+from flowseg.files.file import MAX_MEGAPIXELS
+from flowseg.files.finding import PathLike
+from flowseg.graph.cache import Cache
+from flowseg.graph.node import as_json
+from flowseg.graph.plan import make_plan
+from flowseg.pipeline import Pipeline, as_cache, load
+from flowseg.progress import tracked
+from flowseg.workers import Workers
+
+_UNFINISHED = ".flowseg-unfinished"
+
+
+def run_batch(
+    pipeline: Pipeline | PathLike,
+    pictures: PathLike | Iterable[PathLike],
+    output: PathLike,
+    *,
+    inputs: Mapping[str, Any] | None = None,
+    keep: Iterable[str] = (),
+    cache: Cache | str | Path | bool = True,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    page: int | None = None,
+    max_megapixels: float = MAX_MEGAPIXELS,
+    on_finished: Callable[[Finished], None] = lambda finished: None,
+) -> list[Finished]:
+    """Run on files, folders and patterns, and write a folder of results for each picture.
+
+    A picture that fails is reported in the returned list, and the rest go on. After an
+    interrupted batch, results that are up to date already are left as they are.
+    """
+    pipeline = with_reports(load(pipeline))
+    # A cluster's workers each use their own cache folder.
+    job = _job(pipeline, list(keep), bool(cache) if scheduler else as_cache(cache) or False)
+    folder = OutputFolder(Path(output))
+    sources = Sources(
+        pipeline,
+        job.plan,
+        pictures,
+        inputs,
+        page=page,
+        max_megapixels=max_megapixels,
+        is_result=folder.holds_result,
+    )
+    marker = folder.path / _UNFINISHED
+    is_resuming = marker.exists()
+    try:
+        folder.path.mkdir(parents=True, exist_ok=True)
+        clear_summaries(folder.path)
+        marker.touch()
+    except OSError as error:
+        raise UsageError(f"{output}: cannot be written: {error.strerror}.") from None
+
+    names = dict(zip(sources.paths, folder.assign(sources.paths)))
+    finished = {path: Finished(path, folder.path / name) for path, name in names.items()}
+    to_do = [
+        path
+        for path, case in zip(sources.paths, sources.cases())
+        if not (is_resuming and _is_up_to_date(job, case, finished[path].folder))
+    ]
+    cases = sources.cases(to_do, send=bool(scheduler))
+    with closing(Workers(jobs, scheduler).map(job, cases, len(to_do))) as products:
+        results = zip(products, to_do, sources.cases(to_do))
+        for product, path, case in tracked(results, len(to_do), "Segmenting"):
+            read = {Path(file.path).resolve() for file in case.files.values()}
+            try:
+                if isinstance(product, FlowsegError):
+                    raise product
+                folder.write(names[path], path, product, read)
+            except FlowsegError as error:
+                if path.exists():
+                    folder.discard(names[path], read)
+                finished[path] = finished[path]._replace(error=str(error))
+            on_finished(finished[path])
+    write_summaries(folder.path, list(finished.values()))
+    marker.unlink(missing_ok=True)
+    return list(finished.values())
+
+
+def _job(pipeline: Pipeline, keep: list[str], cache: Cache | bool) -> Job:
+    running = pipeline.plan(keep).tasks
+    kept = {name: context_of(pipeline, name, running) for name in keep}
+    drawn = [*kept, *(other for context in kept.values() for other in context)]
+    wanted = pipeline.spec.outputs | {f"keep {name}": pipeline.spec.follow(name) for name in drawn}
+    plan = make_plan(pipeline.spec, wanted)
+    resolved = pipeline.spec.as_data()
+    resolved["nodes"] = {
+        name: resolved["nodes"][name] | {"with": as_json(task.settings)}
+        for name, task in plan.tasks.items()
+    }
+    return Job(plan, list(pipeline.spec.outputs), kept, resolved, cache, pipeline.name)
+
+
+def _is_up_to_date(job: Job, case: Case, folder: Path) -> bool:
+    record = read_record(folder)
+    if not record.get("signature") or not all((folder / name).exists() for name in record["files"]):
+        return False
+    try:
+        return bool(record["signature"] == job.signature(case.prepared(job.plan)))
+    except FlowsegError:
+        return False

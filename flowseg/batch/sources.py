@@ -1,0 +1,84 @@
+"""The pictures of a batch, each with the other inputs that go with it."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from flowseg.errors import InputError, UsageError
+from flowseg.files import inputs as input_files
+from flowseg.files.file import MAX_MEGAPIXELS, File
+from flowseg.files.finding import Partners, PathLike, find_files
+from flowseg.graph.plan import Plan
+from flowseg.pipeline import Pipeline
+
+
+@dataclass(frozen=True)
+class Case:
+    """The inputs of one run, by name. The picture is first."""
+
+    given: dict[str, Any]
+    fault: str | None = None
+    """Why it cannot run, if a partner is missing."""
+
+    def __str__(self) -> str:
+        return str(next(iter(self.given.values())))
+
+    def prepared(self, plan: Plan) -> dict[str, Any]:
+        if self.fault:
+            raise InputError(self.fault)
+        return input_files.prepare(self.given, plan.inputs)
+
+    @property
+    def files(self) -> dict[str, File]:
+        return {name: file for name, file in self.given.items() if isinstance(file, File)}
+
+
+class Sources:
+    """The pictures go to the first of the pipeline's inputs that is not given by name."""
+
+    def __init__(
+        self,
+        pipeline: Pipeline,
+        plan: Plan,
+        pictures: PathLike | Iterable[PathLike],
+        named: Mapping[str, Any] | None = None,
+        *,
+        page: int | None = None,
+        max_megapixels: float = MAX_MEGAPIXELS,
+        is_result: Callable[[Path], bool] = lambda path: False,
+    ) -> None:
+        self.named, self.page, self.max_megapixels = dict(named or {}), page, max_megapixels
+        self.port = next((name for name in plan.inputs if name not in self.named), "")
+        if not self.port:
+            raise UsageError("The pipeline has no input left for the pictures.")
+        input_files.check_names({self.port: None} | self.named, plan.inputs, pipeline.spec.inputs)
+        if plan.inputs[self.port] not in input_files.READERS:
+            raise UsageError(f"{plan.inputs[self.port].__name__} cannot be read from a file.")
+        self.partners = {
+            name: Partners(given)
+            for name, given in self.named.items()
+            if isinstance(given, str | os.PathLike)
+        }
+        self.paths = find_files(pictures, is_excluded=is_result)
+        # Masks often sit in a subfolder of the pictures.
+        own = [p for p in self.paths if not any(each.holds(p) for each in self.partners.values())]
+        self.paths = own or self.paths
+
+    def __len__(self) -> int:
+        return len(self.paths)
+
+    def cases(self, paths: Iterable[Path] | None = None, *, send: bool = False) -> Iterator[Case]:
+        """With `send`, files are read here, for workers that do not share this disk."""
+        for path in self.paths if paths is None else paths:
+            given = {self.port: File(path, self.page, self.max_megapixels)} | self.named
+            fault = None
+            try:
+                for name, partners in self.partners.items():
+                    given[name] = File(partners.of(path), None, self.max_megapixels)
+                for file in Case(given).files.values() if send else ():
+                    file.read()
+            except InputError as error:
+                fault = str(error)
+            yield Case(given, fault)

@@ -1,0 +1,111 @@
+"""What a batch writes about all its pictures: one table, and a contact sheet."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from statistics import median
+from typing import Any, NamedTuple
+
+from flowseg.batch.folders import read_record
+from flowseg.drawing.pages import render
+from flowseg.errors import UsageError
+from flowseg.files.writing import CSV_START, csv_lines, replacing
+
+TABLE, SHEET = "summary.csv", "contact-sheet.html"
+_FIRST_COLUMNS = ("picture", "folder", "status")
+_LAST_COLUMNS = ("labelled_pixels", "rejected_pixels", "masked_pixels", "error")
+_MARKS = {TABLE: ",".join(_FIRST_COLUMNS).encode(), SHEET: b'name="generator" content="flowseg"'}
+
+
+class Finished(NamedTuple):
+    """What became of one picture."""
+
+    picture: Path
+    folder: Path
+    error: str | None = None
+
+    def record(self) -> dict[str, Any]:
+        """Its run.json, or nothing if it failed."""
+        return {} if self.error else read_record(self.folder)
+
+
+def clear_summaries(output: Path) -> None:
+    """Delete the last batch's, which this one is about to outdate."""
+    found = [output / name for name in _MARKS if (output / name).exists()]
+    for path in found:
+        with path.open("rb") as file:
+            if _MARKS[path.name] not in file.read(400):
+                raise UsageError(f"{path} is not flowseg's to replace. Choose another -o.")
+    for path in found:
+        path.unlink()
+
+
+def write_summaries(output: Path, batch: Sequence[Finished]) -> None:
+    first = next((each.record() for each in batch if not each.error), {})
+    columns = [*_FIRST_COLUMNS, *first.get("class_columns", ()), *_LAST_COLUMNS]
+    cards = []
+    with replacing(output / TABLE) as file:
+        file.write(CSV_START + csv_lines([columns]))
+        for each in batch:
+            record = each.record()
+            file.write(csv_lines([row.get(c, "") for c in columns] for row in _rows(each, record)))
+            cards.append(_Card.of(each, record))
+    with replacing(output / SHEET) as file:
+        file.writelines(render("contact-sheet.html", cards=_doubtful_first(cards)))
+
+
+def _rows(each: Finished, record: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    common = {
+        "picture": str(each.picture),
+        "folder": "" if each.error else each.folder.name,
+        "status": "failed" if each.error else "done",
+        "error": (each.error or "").partition("\n")[0],
+        **{f"{kind}_pixels": count for kind, count in record.get("pixels", {}).items()},
+    }
+    return (row | common for row in record.get("classes") or [{}])
+
+
+class _Card(NamedTuple):
+    finished: Finished
+    has_preview: bool
+    classes: int
+    rejected: float
+    unmasked: float
+    spread: float
+
+    @classmethod
+    def of(cls, each: Finished, record: dict[str, Any]) -> "_Card":
+        pixels = record.get("pixels", {"labelled": 1, "rejected": 0, "masked": 0})
+        valid = pixels["labelled"] + pixels["rejected"]
+        rows = [row for row in record.get("classes", ()) if row.get("pixels")]
+        return cls(
+            each,
+            "preview.png" in record.get("files", ()),
+            len(rows),
+            pixels["rejected"] / max(valid, 1),
+            valid / sum(pixels.values()),
+            sum(row.get("spread", 0) * row["pixels"] for row in rows) / max(pixels["labelled"], 1),
+        )
+
+
+def _doubtful_first(cards: Sequence[_Card]) -> Iterable[tuple[_Card, list[str]]]:
+    """Each card with its doubts, ordered by how far it stands out from the batch."""
+    done = [card for card in cards if not card.finished.error] or cards
+    rejected, unmasked, spread, classes = (
+        median(getattr(card, name) for card in done)
+        for name in ("rejected", "unmasked", "spread", "classes")
+    )
+
+    def doubts(card: _Card) -> dict[str, float]:
+        """A doubt is worth showing from 1."""
+        if card.finished.error:
+            return {"failed": 1e9}
+        return {
+            "everything is masked": 1e6 * (card.unmasked == 0),
+            "only one class": 2.0 * (card.classes == 1 < classes),
+            "more rejected than usual": (card.rejected - rejected) / 0.05,
+            "colours far from their classes": (card.spread - spread) / (0.5 * spread + 1),
+            "an unusual masked area": abs(card.unmasked - unmasked) / (0.5 * unmasked + 0.01),
+        }
+
+    for card in sorted(cards, key=lambda card: -max(doubts(card).values())):
+        yield card, [doubt for doubt, weight in doubts(card).items() if weight >= 1]

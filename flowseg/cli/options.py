@@ -1,0 +1,77 @@
+"""Arguments and options that several commands share."""
+
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+import flowseg
+from flowseg.errors import UsageError
+
+if TYPE_CHECKING:
+    from flowseg.pipeline import Pipeline
+
+Texts = list[str] | None
+
+PipelineName = Annotated[str, Argument(metavar="PIPELINE", help="A built-in name or a file.")]
+Pictures = Annotated[list[str], Argument(metavar="INPUT...", help="Files, folders or patterns.")]
+Settings = Annotated[Texts, Option("--set", metavar="NODE.SETTING=VALUE", help="Change a setting.")]
+Swaps = Annotated[Texts, Option("--swap", metavar="NODE=TYPE", help="Use another node there.")]
+Skips = Annotated[Texts, Option("--skip", metavar="NODE", help="Leave a node out.")]
+Plugins = Annotated[
+    list[Path] | None, Option("--plugin", metavar="FILE.py", help="Load your own nodes.")
+]
+Inputs = Annotated[
+    Texts,
+    Option(
+        "--input",
+        metavar="NAME=PATH",
+        help="Another input, such as mask: a file, or a folder paired by name.",
+    ),
+]
+NoCache = Annotated[bool, Option("--no-cache", help="Neither read nor write the cache.")]
+Jobs = Annotated[int | None, Option("--jobs", "-j", min=1, help="How many pictures at once.")]
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
+Page = Annotated[int | None, Option(min=1, help="The page to read of multi-page files.")]
+MaxMegapixels = Annotated[float, Option(min=0, help="Refuse larger pictures.")]
+
+
+def pairs(option: str, texts: Texts, form: str) -> dict[str, str]:
+    for text in texts or ():
+        name, equals, _ = text.partition("=")
+        if not (name and equals) or ("." in form and "." not in name):
+            raise UsageError(f"{option} {text}: write it as {option} {form}.")
+    return dict(text.split("=", 1) for text in texts or ())
+
+
+def load_plugins(plugins: Iterable[Path] | None) -> None:
+    for plugin in plugins or ():
+        flowseg.load_plugin(plugin)
+
+
+def edited_pipeline(
+    name: str, plugins: list[Path] | None, settings: Texts, swaps: Texts, skips: Texts
+) -> "Pipeline":
+    from flowseg.graph.document import parse_scalar
+
+    load_plugins(plugins)
+    pipeline = flowseg.load(name)
+    if settings or swaps or skips:
+        texts = pairs("--set", settings, "NODE.SETTING=VALUE")
+        values = {key: parse_scalar(text, f"set {key}") for key, text in texts.items()}
+        pipeline = pipeline.edit(
+            swap=pairs("--swap", swaps, "NODE=TYPE"), set=values, skip=skips or ()
+        )
+    for note in pipeline.notes:
+        print(note, file=sys.stderr)
+    return pipeline
+
+
+def print_table(rows: Iterable[Iterable[str]], indent: str = "") -> None:
+    """Aligned columns of plain text."""
+    cells = [list(row) for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells)]
+    for row in cells:
+        print(indent + "  ".join(cell.ljust(width) for cell, width in zip(row, widths)).rstrip())

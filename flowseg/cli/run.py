@@ -1,0 +1,63 @@
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import flowseg
+from flowseg.cli import options
+
+if TYPE_CHECKING:
+    from flowseg.batch import Finished
+
+
+def run(
+    pipeline: options.PipelineName,
+    pictures: options.Pictures,
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="DIR", help="Each input gets a folder here.")
+    ] = Path("flowseg-out"),
+    settings: options.Settings = None,
+    swaps: options.Swaps = None,
+    skips: options.Skips = None,
+    inputs: options.Inputs = None,
+    keep: Annotated[
+        options.Texts, typer.Option(metavar="NODE", help="Draw this stage too.")
+    ] = None,
+    plugins: options.Plugins = None,
+    no_cache: options.NoCache = False,
+    explain: Annotated[bool, typer.Option("--explain", help="Say why each node ran.")] = False,
+    jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
+    page: options.Page = None,
+    max_megapixels: options.MaxMegapixels = 250,
+) -> None:
+    """Segment pictures."""
+
+    def report(finished: "Finished") -> None:
+        if finished.error:
+            print(finished.error, file=sys.stderr)
+        elif explain:
+            print(finished.picture)
+            nodes = finished.record()["nodes"].items()
+            options.print_table(([name, n["status"], n["reason"]] for name, n in nodes), "  ")
+
+    batch = flowseg.run_batch(
+        options.edited_pipeline(pipeline, plugins, settings, swaps, skips),
+        pictures,
+        output,
+        inputs=options.pairs("--input", inputs, "NAME=PATH"),
+        keep=keep or (),
+        cache=not no_cache,
+        jobs=jobs,
+        scheduler=scheduler,
+        page=page,
+        max_megapixels=max_megapixels,
+        on_finished=report,
+    )
+    failed = sum(bool(finished.error) for finished in batch)
+    if len(batch) > 1:
+        print(f"{len(batch) - failed} of {len(batch)} pictures done. Results are in {output}")
+    elif not failed:
+        print(f"Results are in {batch[0].folder}")
+    raise typer.Exit(1 if failed else 0)

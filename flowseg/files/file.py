@@ -1,0 +1,112 @@
+"""An input file. Its bytes are read once, so that what is hashed is what is decoded."""
+
+import hashlib
+import io
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+from numpy.typing import NDArray
+
+from flowseg.errors import InputError
+from flowseg.files.formats import identify_format
+from flowseg.files.raw import Header, Raw
+
+MAX_MEGAPIXELS = 250.0
+
+
+@dataclass(frozen=True)
+class File:
+    path: str | os.PathLike[str]
+    page: int | None = None
+    """Which page or frame to read, from 1. A file with several is refused without it."""
+    max_megapixels: float = MAX_MEGAPIXELS
+
+    def __str__(self) -> str:
+        return os.fspath(self.path)
+
+    @contextmanager
+    def blamed(self) -> Iterator[None]:
+        """Put the file's name on any InputError."""
+        try:
+            yield
+        except InputError as error:
+            is_named = str(error).startswith(f"{self}: ")
+            raise (error if is_named else InputError(f"{self}: {error}")) from None
+
+    def read(self) -> bytes:
+        """The file's bytes, which it keeps from now on."""
+        return self._content
+
+    @cached_property
+    def _content(self) -> bytes:
+        try:
+            with Path(self.path).open("rb") as stream, self.blamed():
+                if os.fstat(stream.fileno()).st_size > 20_000_000 and self.is_picture:
+                    self._header(stream)  # refuse a huge picture before reading it all
+                    stream.seek(0)
+                return stream.read()
+        except OSError as error:
+            raise InputError(f"{self}: cannot be read: {error.strerror}.") from None
+
+    @property
+    def is_picture(self) -> bool:
+        return Path(self.path).suffix.lower() not in (".mat", ".json")
+
+    @cached_property
+    def sha256(self) -> str:
+        return hashlib.sha256(self.read()).hexdigest()
+
+    def decode(self) -> Raw:
+        """The samples, turned upright."""
+        with self.blamed():
+            name, header = self._header(io.BytesIO(self.read()))
+            with _decoding(name):
+                raw = header.decode()
+        alpha = None if raw.alpha is None else _upright(raw.alpha, raw.orientation)
+        return replace(raw, samples=_upright(raw.samples, raw.orientation), alpha=alpha)
+
+    def _header(self, stream: BinaryIO) -> tuple[str, Header]:
+        name, opener = identify_format(stream.read(128))
+        stream.seek(0)
+        with _decoding(name):
+            header = opener(stream, self._choose_page)
+        if header.pixels > self.max_megapixels * 1e6:
+            raise InputError(
+                f"{header.pixels / 1e6:.4g} megapixels is past the limit of "
+                f"{self.max_megapixels:g}. Raise it with --max-megapixels."
+            )
+        return name, header
+
+    def _choose_page(self, pages: int) -> int:
+        if self.page is None and pages > 1:
+            raise InputError(
+                f"it has {pages} pages. Choose one with --page N, "
+                "or in Python with flowseg.files.File(path, page=N)."
+            )
+        if self.page is not None and not 1 <= self.page <= pages:
+            raise InputError(f"it has no page {self.page}, only 1 to {pages}.")
+        return (self.page or 1) - 1
+
+
+@contextmanager
+def _decoding(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:  # each library has errors of its own
+        cause = " ".join(str(error).split()) or type(error).__name__
+        raise InputError(f"this {name} file is cut off or damaged ({cause}).") from None
+
+
+def _upright(array: NDArray[Any], orientation: int) -> NDArray[Any]:
+    """Apply an EXIF orientation."""
+    array = np.swapaxes(array, 0, 1) if orientation in (5, 6, 7, 8) else array
+    array = array[:, ::-1] if orientation in (2, 3, 6, 7) else array
+    return array[::-1] if orientation in (3, 4, 7, 8) else array

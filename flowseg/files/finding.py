@@ -1,0 +1,84 @@
+"""From files, folders and patterns to a list of pictures, and their partners by name."""
+
+import glob
+import os
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator
+from pathlib import Path
+
+from flowseg.errors import InputError, UsageError
+from flowseg.files.formats import SUFFIXES
+
+PathLike = str | os.PathLike[str]
+
+
+def find_files(
+    given: PathLike | Iterable[PathLike],
+    suffixes: Collection[str] = SUFFIXES,
+    is_excluded: Callable[[Path], bool] = lambda path: False,
+) -> list[Path]:
+    """Each file once, in the order given. Folders are searched in depth, but not hidden ones.
+
+    A name that matches nothing is kept, so that it is reported like any unreadable file.
+    """
+    found: dict[str, Path] = {}
+    entries = [str(each) for each in ([given] if isinstance(given, str | os.PathLike) else given)]
+    for entry in entries:
+        is_pattern = glob.escape(entry) != entry and not Path(entry).exists()
+        matches = sorted(glob.glob(entry, recursive=True)) if is_pattern else []  # noqa: PTH207
+        for path in map(Path, matches or [entry]):
+            if path.is_dir():
+                files: Iterable[Path] = (f for f in _walk(path) if f.suffix.lower() in suffixes)
+            else:
+                files = [path] if not matches or path.suffix.lower() in suffixes else []
+            for file in files:
+                if not is_excluded(file):
+                    found.setdefault(os.path.realpath(file), file)
+    if not found:
+        names = ", ".join(entries) or "the inputs"
+        raise UsageError(f"There are no pictures in {names}, apart from any results of flowseg's.")
+    return list(found.values())
+
+
+def _walk(top: Path) -> Iterator[Path]:
+    for folder, subfolders, names in os.walk(top):
+        subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
+        yield from (Path(folder, name) for name in sorted(names) if not name.startswith("."))
+
+
+class Partners:
+    """One file for all pictures, or a folder of files that are paired with them by stem."""
+
+    def __init__(self, path: PathLike, suffixes: Collection[str] = (*SUFFIXES, ".mat")) -> None:
+        self.path = Path(path)
+        if not self.path.exists():
+            raise UsageError(f"{path}: there is no such file or folder.")
+        self.is_folder = self.path.is_dir()
+        self.by_stem: dict[str, list[Path]] = defaultdict(list)
+        for file in _walk(self.path) if self.is_folder else ():
+            if file.suffix.lower() in suffixes:
+                self.by_stem[file.stem].append(file)
+
+    def holds(self, file: Path) -> bool:
+        """Whether a file is one of the partners."""
+        candidates = self.by_stem.get(file.stem, ()) if self.is_folder else [self.path]
+        return any(file.resolve() == candidate.resolve() for candidate in candidates)
+
+    def of(self, picture: Path) -> Path:
+        if not self.is_folder:
+            return self.path
+        candidates = self.by_stem.get(picture.stem, [])
+        # Where stems repeat, the subfolders must agree too, and then the suffix.
+        for agrees in (
+            lambda file: picture.absolute().parent.match(f"*/{self._subfolder(file)}"),
+            lambda file: file.name == picture.name,
+        ):
+            candidates = list(filter(agrees, candidates)) or candidates
+        if len(candidates) != 1:
+            count = "several files" if candidates else "no file"
+            raise InputError(f'{picture}: {self.path} has {count} named "{picture.stem}".')
+        return candidates[0]
+
+    def _subfolder(self, file: Path) -> str:
+        relative = file.parent.relative_to(self.path)
+        return glob.escape(relative.as_posix()) if relative.parts else "/"

@@ -1,0 +1,216 @@
+"""Loading, building, editing and running pipelines from Python."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from flowseg.errors import PipelineError, Place, Problem, UsageError
+from flowseg.files import inputs as input_files
+from flowseg.files.writing import write_file
+from flowseg.graph.cache import Cache
+from flowseg.graph.check import problems_in
+from flowseg.graph.document import Document, dump
+from flowseg.graph.execute import Record, execute
+from flowseg.graph.loader import Loader
+from flowseg.graph.node import AnyNode
+from flowseg.graph.plan import Plan, make_plan
+from flowseg.graph.spec import Spec
+from flowseg.graph.value import Value
+
+BUILT_IN = dict(
+    sorted((file.stem, file) for file in (Path(__file__).parent / "pipelines").glob("*.yaml"))
+)
+
+
+@dataclass(frozen=True)
+class Result(Mapping[str, Any]):
+    """A run's outputs by name, with any nodes that were kept."""
+
+    outputs: Mapping[str, Value]
+    nodes: Mapping[str, Record]
+    """Each node's status, seconds, and reason for running."""
+
+    def __getitem__(self, name: str) -> Any:
+        if name not in self.outputs:
+            raise KeyError(f"{name!r} is not among {list(self.outputs)}. Ask with keep=[{name!r}].")
+        return self.outputs[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.outputs)
+
+    def __len__(self) -> int:
+        return len(self.outputs)
+
+
+class Pipeline:
+    """A checked graph of nodes. It is immutable: each edit returns a new pipeline."""
+
+    def __init__(
+        self, inputs: Mapping[str, type[Value] | str] | None = None, description: str = ""
+    ) -> None:
+        """Start a pipeline that has these inputs and no nodes yet."""
+        loader = Loader(BUILT_IN)
+        data = {"inputs": dict(inputs or {}), "description": description}
+        self._adopt(loader.apply(Document(data, "Pipeline()")), "pipeline", loader)
+
+    def _adopt(self, spec: Spec, name: str, loader: Loader) -> None:
+        if problems := [*loader.problems, *problems_in(spec)]:
+            raise PipelineError(problems)
+        self.spec, self.name = spec, name
+        self._plans: dict[tuple[str, ...], Plan] = {}
+
+    @classmethod
+    def checked(cls, spec: Spec, name: str, loader: Loader) -> "Pipeline":
+        """From what a loader read. Raises PipelineError with every mistake."""
+        pipeline = cls.__new__(cls)
+        pipeline._adopt(spec, name, loader)
+        return pipeline
+
+    @property
+    def description(self) -> str:
+        return self.spec.description
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What swaps did with settings and ports that did not carry over."""
+        return self.spec.notes
+
+    def extend(self, patch: Mapping[str, Any]) -> "Pipeline":
+        """Apply what a file with `extends:` would hold."""
+        loader = Loader(BUILT_IN)
+        spec = loader.apply(Document(dict(patch), "extend()"), self.spec)
+        return Pipeline.checked(spec, self.name, loader)
+
+    def add(self, name: str, use: "AnyNode | Pipeline | str", /, **given: Any) -> "Pipeline":
+        """Add a node or a pipeline. Keywords wire its ports and set its settings."""
+        if name in self.spec.steps:
+            raise UsageError(f'There is a node "{name}" already. Use swap to replace it.')
+        return self._edited("add()", {name: use}, _qualified(name, given))
+
+    def swap(self, name: str, use: "AnyNode | Pipeline | str", /, **given: Any) -> "Pipeline":
+        """Replace a node. Wires and settings that the new one shares carry over; see `notes`."""
+        return self.edit(swap={name: use}, set=_qualified(name, given))
+
+    def set(self, name: str, /, **given: Any) -> "Pipeline":
+        """Change a node's settings, or rewire its ports."""
+        return self.edit(set=_qualified(name, given))
+
+    def skip(self, *names: str) -> "Pipeline":
+        """Remove nodes. Each one's input of its output's type is passed on in its place."""
+        return self.edit(skip=names)
+
+    def output(self, **sources: str | None) -> "Pipeline":
+        """Name the sources to return. None removes an output."""
+        return self.extend({"outputs": sources})
+
+    def edit(
+        self,
+        *,
+        swap: Mapping[str, "AnyNode | Pipeline | str"] | None = None,
+        set: Mapping[str, Any] | None = None,
+        skip: Iterable[str] = (),
+    ) -> "Pipeline":
+        """Swap, then set (by "node.setting"), then skip, and check only the end result."""
+        for name in swap or ():
+            if name not in self.spec.steps and not self._holds_pipeline(name):
+                text, mend = self.spec.missing(name) or (f'"{name}" is not a node.', "")
+                raise PipelineError([Problem(Place(f"swap {name}"), text, mend)])
+        return self._edited("swap", swap or {}, set or {}, skip)
+
+    def _holds_pipeline(self, name: str) -> bool:
+        return any(inner.startswith(f"{name}/") for inner in self.spec.steps)
+
+    def _edited(
+        self,
+        verb: str,
+        uses: Mapping[str, Any],
+        settings: Mapping[str, Any],
+        skip: Iterable[str] = (),
+    ) -> "Pipeline":
+        loader, spec, settings = Loader(BUILT_IN), self.spec, dict(settings)
+
+        def change(origin: str, name: str, entry: dict[str, Any]) -> Spec:
+            return loader.apply(Document({"nodes": {name: entry}}, origin), spec)
+
+        for name, use in uses.items():
+            use = use.spec if isinstance(use, Pipeline) else use
+            keys = [f"{name}.{port}" for port in loader.ports_of(use)]
+            wires = {key.rpartition(".")[2]: settings.pop(key) for key in keys if key in settings}
+            spec = change(f"{verb} {name}", name, {"use": use, "in": wires})
+        for address, value in settings.items():
+            name, _, key = address.partition(".")
+            if "." in key:  # outer.inner.setting
+                name, key = f"{name}/{key.partition('.')[0]}", key.partition(".")[2]
+            node = spec.steps[name].node if name in spec.steps else None
+            part = "in" if node and key in node.ports else "with"
+            spec = change(f"set {address}", name, {part: {key: value}})
+        for name in skip:
+            spec = change(f"skip {name}", name, {"skip": True})
+        return Pipeline.checked(spec, self.name, loader)
+
+    def plan(self, keep: Iterable[str] = ()) -> Plan:
+        """The nodes that the outputs and `keep` need, in running order."""
+        keep = (keep,) if isinstance(keep, str) else tuple(keep)
+        if keep not in self._plans:
+            kept = {name: self.spec.follow(name) for name in keep}
+            for name, source in kept.items():
+                if fault := self.spec.missing(source):
+                    raise PipelineError([Problem(Place(f"keep {name}"), *fault)])
+            if not kept and not self.spec.outputs:
+                mend = "Add outputs: {labels: NODE}."
+                raise PipelineError([Problem(self.spec.places[()], "it has no outputs.", mend)])
+            wanted = self.spec.outputs | {
+                n: s for n, s in kept.items() if n not in self.spec.outputs
+            }
+            self._plans[keep] = make_plan(self.spec, wanted)
+        return self._plans[keep]
+
+    def run(
+        self, *, cache: Cache | str | Path | bool = True, keep: Iterable[str] = (), **inputs: Any
+    ) -> Result:
+        """Run on inputs given by name, as paths, arrays or values. `mask=` masks the first.
+
+        `cache` is True for the usual folder, False for none, or a folder. `keep` names more
+        nodes to return.
+        """
+        plan = self.plan(keep)
+        input_files.check_names(inputs, plan.inputs, self.spec.inputs)
+        prepared = input_files.prepare(inputs, plan.inputs)
+        return Result(*execute(plan, prepared, as_cache(cache), history=self.name))
+
+    def to_yaml(self) -> str:
+        """One flat file that loads back equal."""
+        return dump(self.spec.as_data())
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        write_file(Path(path), self.to_yaml().encode())
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Pipeline) and self.spec == other.spec
+
+    def __repr__(self) -> str:
+        return f"<Pipeline {Path(self.name).stem}: {', '.join(self.spec.steps)}>"
+
+
+def _qualified(name: str, given: Mapping[str, Any]) -> dict[str, Any]:
+    return {f"{name}.{key}": value for key, value in given.items()}
+
+
+def as_cache(cache: Cache | str | Path | bool | None) -> Cache | None:
+    if isinstance(cache, str | Path):
+        return Cache(Path(cache))
+    return Cache() if cache is True else cache or None
+
+
+def load(pipeline: "str | os.PathLike[str] | Pipeline") -> Pipeline:
+    """A built-in pipeline by name, or a pipeline file. Raises PipelineError with every mistake."""
+    if isinstance(pipeline, Pipeline):
+        return pipeline
+    loader, name = Loader(BUILT_IN), os.fspath(pipeline)
+    spec = loader.load(name, Path(), Place(name))
+    if not spec.outputs:
+        mend = "Add outputs: {labels: NODE}."
+        loader.problems.append(Problem(spec.places[()], "the pipeline has no outputs.", mend))
+    return Pipeline.checked(spec, name if name in BUILT_IN else str(Path(name).resolve()), loader)
