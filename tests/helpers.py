@@ -1,0 +1,77 @@
+import csv
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import PIL.Image
+
+import flowseg
+from flowseg.values import Features, Samples
+
+ROOT = Path(__file__).parent.parent
+COFFEE = ROOT / "examples/coffee.jpg"
+RED, GREEN, BLUE = (220, 30, 40), (30, 170, 60), (30, 60, 220)
+BLACK, WHITE = (0, 0, 0), (255, 255, 255)
+
+
+def coffee(step=1):
+    return np.asarray(PIL.Image.open(COFFEE))[::step, ::step]
+
+
+def stripes(*colours, width=12, height=20):
+    return np.array([colours], np.uint8).repeat(width, axis=1).repeat(height, axis=0)
+
+
+def noisy(picture, sigma, seed=0):
+    noise = np.random.default_rng(seed).normal(0, sigma, picture.shape)
+    return np.clip(np.rint(picture + noise), 0, 255).astype(np.uint8)
+
+
+def save(path, pixels, **options):
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    PIL.Image.fromarray(np.asarray(pixels)).save(path, **options)
+    return Path(path)
+
+
+def segment(pipeline, image, **inputs):
+    return np.asarray(flowseg.load(pipeline).run(image=image, cache=False, **inputs)["labels"])
+
+
+def samples_of(points, counts=None, resolution=1e-3):
+    points = np.asarray(points, float)
+    size = points.shape[1]
+    counts = np.ones(len(points)) if counts is None else counts
+    return Samples(points, counts, tuple("uvwxyz"[:size]), (resolution,) * size)
+
+
+def features_of(data, mask=None, resolution=1.0):
+    return Features(data, tuple("uvwxyz"[: len(data)]), (resolution,) * len(data), mask)
+
+
+def same_partition(one, other):
+    pairs = np.unique(np.stack([np.ravel(one), np.ravel(other)]), axis=1)
+    return pairs.shape[1] == len(np.unique(one)) == len(np.unique(other))
+
+
+def read_csv(path):
+    with Path(path).open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def read_json(path):
+    return json.loads(Path(path).read_text())
+
+
+def computed(result):
+    return [name for name, record in result.nodes.items() if record.status == "computed"]
+
+
+def python(*arguments, **options):
+    """Run another interpreter, which must succeed, and give what it printed."""
+    ran = subprocess.run(
+        [sys.executable, *map(str, arguments)], capture_output=True, text=True, **options
+    )
+    assert ran.returncode == 0, ran.stderr
+    return ran.stdout

@@ -1,0 +1,58 @@
+import pickle
+
+import numpy as np
+import pytest
+
+from flowseg.errors import InputError
+from flowseg.graph import codec
+from flowseg.values import Features, Image, Lab, Labels, Mixture, Samples, Table
+
+
+def test_arrays_are_frozen_without_copying_or_touching_the_callers():
+    ids = np.ones((2, 2), np.int32)
+    for labels in (Labels(ids), pickle.loads(pickle.dumps(Labels(ids)))):
+        with pytest.raises(ValueError, match="read-only"):
+            labels.ids[0, 0] = 2
+    assert np.shares_memory(Labels(ids).ids, ids)
+    assert ids.flags.writeable
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: Image(np.zeros((2, 2, 3))),
+        lambda: Lab(np.zeros((2, 4, 4))),
+        lambda: Features(np.zeros((1, 4, 4)), ("u",), (1,), np.ones((3, 3))),
+        lambda: Features(np.full((1, 1, 1), np.nan), ("u",), (1,)).check(),
+        lambda: Labels([[0.5]]),
+        lambda: Labels([[1]], [[False]]).check(),
+        lambda: Labels([[-1]]).counts(),
+        lambda: Samples([[1, 2]], [1, 1], ("u", "v"), (1, 1)),
+        lambda: Mixture([[0]], [[[0]]], [1], ("u",)).check(),
+        lambda: Table({"a": [1], "b": [1, 2]}),
+    ],
+)
+def test_lawless_values_are_refused(make):
+    with pytest.raises(InputError):
+        make()
+
+
+def test_identity_covers_dtype_and_shape():
+    zeros = np.zeros(4, np.int32)
+    columns = [zeros, zeros.view(np.float32), zeros.reshape(2, 2), zeros[:3]]
+    assert len({codec.digest(column) for column in columns}) == 4
+
+
+@pytest.mark.parametrize("array", [np.full((4, 4, 3), 200.0), np.full((4, 4, 3), 200, np.int64)])
+def test_an_array_of_unknown_range_is_refused_with_that_range(array):
+    with pytest.raises(InputError, match="from 200 to 200"):
+        Image.from_array(array)
+
+
+def test_a_masked_array_keeps_its_mask():
+    image = Image.from_array(np.ma.masked_invalid([[0.5, np.nan]]))
+    assert image.mask.tolist() == [[True, False]]
+
+
+def test_a_table_shows_text_as_text():
+    assert "&lt;b&gt;" in Table({"name": ["<b>"]})._repr_html_()
