@@ -64,6 +64,18 @@ def feature_space(
     return _png(figure)
 
 
+def outlier_curve(components: ArrayLike, outliers: Doubles, scores: Doubles, chosen: int) -> bytes:
+    """As Ichimura's Fig. 4, beside the penalised likelihood."""
+    figure, (panels,) = _figure(1, 2)
+    curves = {"outliers (%)": 100 * outliers, "penalised log-likelihood": scores}
+    for axes, (name, curve) in zip(panels, curves.items()):
+        axes.plot(components, curve, "ko-")
+        axes.axvline(chosen, color="green", label="chosen")
+        axes.set(xlabel="components", ylabel=name, xticks=components)
+        axes.legend()
+    return _png(figure)
+
+
 def _figure(rows: int, columns: int) -> tuple[Figure, list[list[Axes]]]:
     figure = Figure(figsize=(4.2 * columns, 4 * rows), layout="constrained")
     return figure, figure.subplots(rows, columns, squeeze=False).tolist()

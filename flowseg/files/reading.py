@@ -13,7 +13,7 @@ from flowseg.errors import InputError
 from flowseg.files.colours import as_image
 from flowseg.files.file import File
 from flowseg.files.formats import from_pillow
-from flowseg.values import Image, Labels
+from flowseg.values import Depth, Image, Labels
 
 Source = File | str | os.PathLike[str]
 
@@ -34,6 +34,17 @@ def image_from_pillow(picture: PIL.Image.Image) -> Image:
     if upright.mode not in ("1", "L", "LA", "P", "RGB", "RGBA", "CMYK", "I", "I;16", "I;16B", "F"):
         upright = upright.convert("RGBA")
     return as_image(from_pillow(upright))
+
+
+def read_depth(source: Source) -> Depth:
+    """One channel of depth at its full precision, or three of x, y and z in floats."""
+    file = as_file(source)
+    raw = file.decode()
+    with file.blamed():
+        if raw.palette is not None:
+            raise InputError("a palette picture holds colours, not depth.")
+        depth = Depth.from_array(raw.samples)
+    return depth if raw.alpha is None else depth.masked(raw.alpha > 0)
 
 
 def read_labels(source: Source) -> Labels:

@@ -14,6 +14,9 @@ if TYPE_CHECKING:
     from flowseg.kernels import filters as filters
     from flowseg.kernels import gaussians as gaussians
     from flowseg.kernels import labels as labels
+    from flowseg.kernels import refining as refining
+    from flowseg.kernels import surfaces as surfaces
+    from flowseg.kernels import trimming as trimming
 else:
 
     def __getattr__(name: str) -> ModuleType:

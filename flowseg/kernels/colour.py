@@ -1,4 +1,4 @@
-"""RGB pixels to planar CIELAB."""
+"""RGB pixels to planar CIELAB, and on to Munsell."""
 
 from typing import Any
 
@@ -76,3 +76,16 @@ def linear_to_lab(linear: Floats, matrix: Floats, lab: Floats, start: int, stop:
             for channel in range(3):
                 rgb[channel, i] = block[3 * i + channel]
         _block_to_lab(rgb, matrix, lab[0, first:last], lab[1, first:last], lab[2, first:last])
+
+
+@kernel
+def lab_to_munsell(lab: Floats, out: Floats, start: int, stop: int) -> None:
+    """V, S1 and S2. The transform's f(t) is 11.6 times CIELAB's, less 1.6."""
+    lightness, green_red, blue_yellow = lab[0, start:stop], lab[1, start:stop], lab[2, start:stop]
+    values, s1, s2 = out[0, start:stop], out[1, start:stop], out[2, start:stop]
+    for i in range(values.size):
+        m1, m2 = f32(11.6 / 500) * green_red[i], f32(-0.4 * 11.6 / 200) * blue_yellow[i]
+        inverse = f32(1) / np.sqrt(m1 * m1 + m2 * m2 + f32(1e-20))
+        values[i] = f32(0.1) * lightness[i]
+        s1[i] = (f32(8.88) + f32(0.966) * m1 * inverse) * m1
+        s2[i] = (f32(8.025) + f32(2.558) * m2 * inverse) * m2

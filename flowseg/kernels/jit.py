@@ -10,7 +10,7 @@ from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# Not full fastmath, which would drop NaN checks and let sums depend on where a chunk starts.
+# Not full fastmath, which would drop NaN checks and reorder any sum.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"contract", "nsz"}}
 
 
@@ -26,6 +26,13 @@ def inline(function: Function) -> Function:
     """A helper of the kernels in its file. Python cannot call it."""
     options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True}
     return cast(Function, numba.njit(**options, **_OPTIONS)(function))
+
+
+def summing(function: Function) -> Function:
+    """A helper whose sums may be reordered so that they vectorise."""
+    options = _OPTIONS | {"fastmath": {"contract", "nsz", "reassoc"}}
+    wrappers = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast(Function, numba.njit(**wrappers, **options)(function))
 
 
 @cache

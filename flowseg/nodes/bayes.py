@@ -5,7 +5,7 @@ from flowseg.values import Mixture, Samples
 
 
 @node
-def bayes(samples: Samples, mixture: Mixture, *, rounds: Rounds = 3, floor: Floor = 2.0) -> Mixture:
+def bayes(samples: Samples, mixture: Mixture, *, rounds: Rounds = 6, floor: Floor = 2.0) -> Mixture:
     """Decide between a mixture's classes by the Bayes rule (Kotera, Eq. 18 and 19).
 
     Each class's prior, mean and covariance come from the samples that the given mixture puts in

@@ -17,4 +17,4 @@ def gaussian_prefilter(
 
     It invents colours along edges, which can become classes; median_prefilter does not.
     """
-    return features.replace(data=blur(features.data, sigma, features.mask))
+    return features.with_data(blur(features.data, sigma, features.mask))

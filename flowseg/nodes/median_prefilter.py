@@ -17,7 +17,7 @@ def median_prefilter(
     contrast: Annotated[
         float,
         Field(gt=0, description="A pixel further than this from the median is kept as it is."),
-    ] = 30.0,
+    ] = 15.0,
 ) -> F:
     """Smooth texture and keep edges, with a 5×5 median taken along rows and then columns.
 
@@ -26,4 +26,4 @@ def median_prefilter(
     out = np.empty_like(features.data)
     arguments = features.data, features.kernel_mask, float(contrast), out
     threads.over_rows(kernels.filters.switching_median, features.shape, *arguments)
-    return features.replace(data=out)
+    return features.with_data(out)

@@ -29,9 +29,9 @@ def particle_density(
     """
     chosen = np.arange(len(samples))
     if particles is not None and samples.total > particles:
-        chosen = np.searchsorted(
-            np.cumsum(samples.counts), (np.arange(particles) + 0.5) * samples.total / particles
-        )
+        order = np.lexsort(samples.points.T[::-1])
+        draws = (np.arange(particles) + 0.5) * samples.total / particles
+        chosen = order[np.searchsorted(np.cumsum(samples.counts[order]), draws)]
     planes = []
     for flat in planes_of(samples):
         grid = Grid.around(flat, bandwidth or adaptive_bandwidth(flat, scale))

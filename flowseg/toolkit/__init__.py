@@ -3,13 +3,16 @@
 from flowseg.toolkit.fitting import covariance_floor, fit_classes, mean_and_covariance
 from flowseg.toolkit.grids import Grid, adaptive_bandwidth, planes_of
 from flowseg.toolkit.pixels import blur, cells_of, class_means, lab_of
+from flowseg.toolkit.regions import borders, connected
 
 __all__ = [
     "Grid",
     "adaptive_bandwidth",
     "blur",
+    "borders",
     "cells_of",
     "class_means",
+    "connected",
     "covariance_floor",
     "fit_classes",
     "lab_of",

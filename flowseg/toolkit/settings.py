@@ -29,3 +29,7 @@ Floor = Annotated[
 ClassCount = Annotated[int, Field(ge=1, le=1000, description="How many seeds, at most.")]
 RandomSeed = Annotated[int, Field(ge=0, description="Of the random numbers.")]
 Rounds = Annotated[int, Field(ge=1, le=10_000, description="The most rounds to run.")]
+PlaneTolerance = Annotated[
+    float,
+    Field(ge=0.1, le=1000, description="How far off a plane, in the sensor's measured noise."),
+]

@@ -2,24 +2,31 @@
 
 from flowseg.graph.value import Laws, Value, array_of
 from flowseg.values.density import Density, Plane
-from flowseg.values.features import Features, Lab
+from flowseg.values.depth import Depth
+from flowseg.values.features import Features, Lab, Munsell, Normals, Points
 from flowseg.values.image import Image
 from flowseg.values.labels import Labels
 from flowseg.values.mixture import Mixture
+from flowseg.values.outlier_curve import OutlierCurve
 from flowseg.values.reports import Picture, Table
 from flowseg.values.samples import Samples
 from flowseg.values.seeds import Seeds
 
 __all__ = [
     "Density",
+    "Depth",
     "Features",
     "Image",
     "Lab",
     "Labels",
     "Laws",
     "Mixture",
+    "Munsell",
+    "Normals",
+    "OutlierCurve",
     "Picture",
     "Plane",
+    "Points",
     "Samples",
     "Seeds",
     "Table",

@@ -43,6 +43,9 @@ class Plane(Value):
         along = zip(self.origin, self.step, self.heights.shape)
         return [origin + step * np.arange(size, dtype=np.float64) for origin, step, size in along]
 
+    def png(self, context: Sequence[Value] = ()) -> bytes:
+        return Density((self,), self.channels, 0).png()
+
 
 class Density(Value):
     """Densities of `pixels` feature vectors in some planes, under a Gaussian window."""

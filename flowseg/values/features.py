@@ -1,4 +1,5 @@
 from collections.abc import Sequence
+from typing import Self
 
 import numpy as np
 
@@ -39,6 +40,10 @@ class Features(Raster):
     def laws(self) -> Laws:
         yield "valid pixels are finite", np.isfinite(self.data).all(where=self.valid)
 
+    def with_data(self, data: Floats) -> Self:
+        """The same kind of features with other data, as a filter gives. Normals are rescaled."""
+        return self.replace(data=data)
+
     def select(self, channels: Sequence[str]) -> "Features":
         """Only these channels, in this order."""
         if tuple(channels) == self.channels:
@@ -71,3 +76,50 @@ class Lab(Features):
     def layout(self) -> Laws:
         yield "channels are L, a, b", self.channels == ("L", "a", "b")
         yield from super().layout()
+
+
+class Munsell(Features):
+    """Munsell colour: value with the Cartesian form (S1, S2) of hue and chroma, or H, V, C."""
+
+    channels: tuple[str, ...] = ("V", "S1", "S2")
+    resolution: tuple[float, ...] = (0.1, 0.2, 0.2)
+
+    def layout(self) -> Laws:
+        yield (
+            "channels are V, S1, S2 or H, V, C",
+            self.channels in (("V", "S1", "S2"), ("H", "V", "C")),
+        )
+        yield from super().layout()
+
+
+class Points(Features):
+    """The place in space that each pixel sees. The resolution is the usual gap between pixels."""
+
+    channels: tuple[str, ...] = ("x", "y", "z")
+    resolution: tuple[float, ...] = (1.0, 1.0, 1.0)
+
+    def layout(self) -> Laws:
+        yield "channels are x, y, z", self.channels == ("x", "y", "z")
+        yield from super().layout()
+
+
+class Normals(Features):
+    """Unit surface normals."""
+
+    channels: tuple[str, ...] = ("nx", "ny", "nz")
+    resolution: tuple[float, ...] = (0.01, 0.01, 0.01)
+
+    def layout(self) -> Laws:
+        yield "channels are nx, ny, nz", self.channels == ("nx", "ny", "nz")
+        yield from super().layout()
+
+    def laws(self) -> Laws:
+        yield from super().laws()
+        lengths = np.linalg.norm(self.data[:, self.valid], axis=0)
+        yield "normals have length 1", np.allclose(lengths, 1, atol=1e-3)
+
+    def with_data(self, data: Floats) -> Self:
+        lengths = np.sqrt(np.square(data, where=self.valid, out=np.zeros_like(data)).sum(axis=0))
+        return self.replace(
+            data=np.divide(data, lengths, where=lengths > 1e-6, out=self.data.copy())
+        )

@@ -50,5 +50,17 @@ class Samples(Value):
         resolution = tuple(self.resolution[index] for index in indices)
         return Samples(self.points[:, indices], self.counts, tuple(channels), resolution)
 
+    def thinned(self, count: int) -> "Samples":
+        """At most `count` of the points, drawn evenly by pixel and reweighted to the same total."""
+        if len(self) <= count:
+            return self
+        # The golden ratio's multiples jitter the draws, which could otherwise fall in step with
+        # the grid of cells.
+        draws = np.arange(count) + np.arange(count) * 0.6180339887 % 1
+        share = self.total / count
+        drawn = np.minimum(np.searchsorted(np.cumsum(self.counts), draws * share), len(self) - 1)
+        chosen, times = np.unique(drawn, return_counts=True)
+        return self.replace(points=self.points[chosen], counts=times * share)
+
     def png(self, context: Sequence[Value] = ()) -> bytes:
         return drawing.plots.feature_space(self.points, self.counts, self.channels)

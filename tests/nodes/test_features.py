@@ -89,3 +89,23 @@ def test_tabulate_outgrows_its_first_table():
 def test_a_missing_channel_is_named():
     with pytest.raises(InputError, match=r'channel "c" is needed.* only L, a, b'):
         nodes.tabulate(lab_of(stripes(RED)), channels=("a", "c"))
+
+
+def test_munsell_against_the_renotation_chips(data):
+    chips = np.genfromtxt(data / "munsell/renotation_srgb.csv", delimiter=",", names=True)
+    image = Image.from_array(np.stack([chips["sR"], chips["sG"], chips["sB"]], axis=-1)[None])
+    hue, value, chroma = nodes.to_munsell(image, polar=True).data[:, 0]
+    assert np.abs(value - chips["V"]).mean() <= 0.08
+    assert np.abs(chroma - chips["C"]).mean() <= 0.5
+    assert np.abs((hue - chips["H"] + 50) % 100 - 50).mean() <= 2.0
+
+
+def test_munsell_greys_have_no_chroma():
+    munsell = nodes.to_munsell(Image(stripes(BLACK, WHITE, width=1, height=1)))
+    np.testing.assert_allclose(munsell.data[:, 0], [[0, 10], [0, 0], [0, 0]], atol=1e-5)
+
+
+def test_position_is_weighted_and_independent_of_size():
+    for size in (10, 40):
+        features = nodes.add_position(lab_of(stripes(RED, width=2 * size, height=size)), weight=0.5)
+        assert features.select(["column", "row"]).data[:, size // 2, size].tolist() == [25, 12.5]

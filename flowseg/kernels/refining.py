@@ -1,0 +1,129 @@
+"""Spatial refinement of labels. An empty mask means that every pixel is valid."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from flowseg.kernels.jit import inline, kernel
+
+Floats = NDArray[np.float32]
+Ids = NDArray[np.int32]
+Mask = NDArray[np.bool_]
+
+
+@inline
+def _cost(planes: Floats, y: int, x: int, means: Floats, whitenings: Floats, index: int) -> float:
+    """Half the squared Mahalanobis distance."""
+    total = 0.0
+    for row in range(planes.shape[0]):
+        along = 0.0
+        for column in range(row + 1):
+            along += whitenings[index, row, column] * (planes[column, y, x] - means[index, column])
+        total += along * along
+    return total / 2
+
+
+@kernel
+def icm_sweep(
+    planes: Floats,
+    mask: Mask,
+    means: Floats,
+    whitenings: Floats,
+    biases: Floats,
+    outlier_costs: Floats,
+    likeliest: Ids,
+    inlier: Mask,
+    beta: float,
+    ids: Ids,
+    unsettled: Mask,
+    parity: int,
+    start: int,
+    stop: int,
+) -> int:
+    """Give each unsettled pixel in every other row its cheapest label. Returns how many changed.
+
+    Rows of one parity are not neighbours, so their order, and the threads, make no difference.
+    """
+    height, width = ids.shape
+    components = biases.size
+    around, changed = np.empty(11, np.int32), 0
+    for y in range(start + (start + parity) % 2, stop, 2):
+        top, bottom = max(y - 1, 0), min(y + 2, height)
+        for x in range(width):
+            if not unsettled[y, x]:
+                continue
+            unsettled[y, x] = False
+            own, best = ids[y, x], likeliest[y, x]
+            if own > components or (mask.size and not mask[y, x]):
+                continue
+            left, right = max(x - 1, 0), min(x + 2, width)
+            neighbours = agreeing = 0
+            for row in range(top, bottom):
+                for column in range(left, right):
+                    if (row != y or column != x) and (mask.size == 0 or mask[row, column]):
+                        around[neighbours] = ids[row, column]
+                        agreeing += ids[row, column] == own
+                        neighbours += 1
+            if agreeing == neighbours and own == best and inlier[y, x]:
+                continue
+            # No label but these can be the cheapest.
+            around[neighbours], around[neighbours + 1], around[neighbours + 2] = best, 0, own
+            winner, least = own, np.inf
+            for place in range(neighbours + 2, -1, -1):
+                label, is_new = around[place], True
+                for later in range(place + 1, neighbours + 3):
+                    is_new &= around[later] != label
+                if not is_new or label > components or (label == 0 and outlier_costs.size == 0):
+                    continue
+                if label:
+                    cost = _cost(planes, y, x, means, whitenings, label - 1) + biases[label - 1]
+                else:
+                    cost = outlier_costs[best - 1]
+                for other in range(neighbours):
+                    cost += beta * (around[other] != label)
+                if cost < least - 1e-5:
+                    winner, least = label, cost
+            if winner != own:
+                ids[y, x] = winner
+                changed += 1
+                for row in range(top, bottom):
+                    for column in range(left, right):
+                        unsettled[row, column] = True
+    return changed
+
+
+@kernel
+def grow_regions(
+    planes: Floats, scales: Floats, vacant: Mask, threshold: float, ids: Ids, last_id: int
+) -> None:
+    """Fill the vacant pixels with new ids. A region takes neighbours close to its running mean."""
+    channels, height, width = planes.shape
+    queue, sums = np.empty((np.count_nonzero(vacant), 2), np.int32), np.empty(channels)
+    for top in range(height):
+        for left in range(width):
+            if not vacant[top, left]:
+                continue
+            last_id += 1
+            queue[0, 0], queue[0, 1], ids[top, left], vacant[top, left] = top, left, last_id, False
+            for channel in range(channels):
+                sums[channel] = planes[channel, top, left]
+            size, done = 1, 0
+            while done < size:
+                for down, right in ((0, 1), (1, 0), (0, -1), (-1, 0)):
+                    y, x = queue[done, 0] + down, queue[done, 1] + right
+                    if not (0 <= y < height and 0 <= x < width and vacant[y, x]):
+                        continue
+                    distance = 0.0
+                    for channel in range(channels):
+                        offset = planes[channel, y, x] - sums[channel] / size
+                        distance += (offset * scales[channel]) ** 2
+                    if distance <= threshold * threshold:
+                        queue[size, 0], queue[size, 1], ids[y, x], vacant[y, x] = (
+                            y,
+                            x,
+                            last_id,
+                            False,
+                        )
+                        for channel in range(channels):
+                            sums[channel] += planes[channel, y, x]
+                        size += 1
+                done += 1

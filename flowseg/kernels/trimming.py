@@ -1,0 +1,303 @@
+"""Ichimura's robust clustering, steps 1 to 8, on weighted planar points.
+
+Coordinates are in units of the covariance floor, so the floor is the identity matrix. A covariance
+is held as `variances` along the `axes` that are its rows.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from flowseg.kernels.jit import inline, kernel, summing
+
+Doubles = NDArray[np.float64]
+Floats = NDArray[np.float32]
+
+
+@summing
+def _diagonalise(matrix: Doubles, variances: Doubles, axes: Doubles) -> None:
+    """Jacobi's rotations, which destroy `matrix`."""
+    size = variances.size
+    for p in range(size):
+        for q in range(size):
+            axes[p, q] = p == q
+    for _ in range(12):
+        for p in range(size):
+            for q in range(p):
+                if abs(matrix[p, q]) <= 1e-14 * (abs(matrix[p, p]) + abs(matrix[q, q])):
+                    continue
+                angle = 0.5 * np.arctan2(2 * matrix[p, q], matrix[p, p] - matrix[q, q])
+                cos, sin = np.cos(angle), np.sin(angle)
+                for k in range(size):
+                    a, b = matrix[k, p], matrix[k, q]
+                    matrix[k, p], matrix[k, q] = cos * a + sin * b, cos * b - sin * a
+                for k in range(size):
+                    a, b = matrix[p, k], matrix[q, k]
+                    matrix[p, k], matrix[q, k] = cos * a + sin * b, cos * b - sin * a
+                    a, b = axes[p, k], axes[q, k]
+                    axes[p, k], axes[q, k] = cos * a + sin * b, cos * b - sin * a
+    for p in range(size):
+        variances[p] = max(matrix[p, p], 0.0)
+
+
+@summing
+def _estimate(
+    points: Doubles, weights: Doubles, mean: Doubles, variances: Doubles, axes: Doubles
+) -> float:
+    """The weighted mean and covariance of the first `weights.size` points. Returns their weight."""
+    matrix = np.empty((mean.size, mean.size))
+    total = 0.0
+    for i in range(weights.size):
+        total += weights[i]
+    if total == 0:
+        return total
+    for row in range(mean.size):
+        values, centre = points[row], 0.0
+        for i in range(weights.size):
+            centre += weights[i] * values[i]
+        mean[row] = centre = centre / total
+        for column in range(row + 1):
+            others, other_centre, product = points[column], mean[column], 0.0
+            for i in range(weights.size):
+                product += weights[i] * (values[i] - centre) * (others[i] - other_centre)
+            matrix[row, column] = matrix[column, row] = product / total
+    _diagonalise(matrix, variances, axes)
+    return total
+
+
+@summing
+def _distances(
+    points: Doubles, mean: Doubles, variances: Doubles, axes: Doubles, work: Doubles, out: Doubles
+) -> None:
+    """Squared Mahalanobis distances of the first `out.size` points."""
+    for i in range(out.size):
+        out[i] = 0
+    for axis in range(mean.size):
+        precision = 1 / variances[axis]
+        if mean.size == 3:
+            xs, ys, zs = points[0], points[1], points[2]
+            a, b, c = axes[axis, 0], axes[axis, 1], axes[axis, 2]
+            offset = a * mean[0] + b * mean[1] + c * mean[2]
+            for i in range(out.size):
+                along = a * xs[i] + b * ys[i] + c * zs[i] - offset
+                out[i] += precision * along * along
+            continue
+        for i in range(out.size):
+            work[i] = 0
+        for channel in range(mean.size):
+            values, centre, weight = points[channel], mean[channel], axes[axis, channel]
+            for i in range(out.size):
+                work[i] += weight * (values[i] - centre)
+        for i in range(out.size):
+            out[i] += precision * work[i] * work[i]
+
+
+@summing
+def _weighted_quantile(values: Doubles, weights: Doubles, wanted: float) -> tuple[float, float]:
+    """The value at which the cumulative weight reaches `wanted`, and the share of it needed.
+
+    Quickselect, which destroys its arguments.
+    """
+    size = values.size
+    while True:
+        pivot, below, level = values[size // 2], 0.0, 0.0
+        for i in range(size):
+            below += weights[i] * (values[i] < pivot)
+            level += weights[i] * (values[i] == pivot)
+        is_lower, kept = wanted <= below, 0
+        if not is_lower and wanted <= below + level:
+            return pivot, (wanted - below) / level
+        for i in range(size):
+            value = values[i]
+            values[kept], weights[kept] = value, weights[i]
+            kept += value < pivot if is_lower else value > pivot
+        if kept == 0:  # rounding left the target just past the end
+            return pivot, 1.0
+        size, wanted = kept, wanted if is_lower else wanted - below - level
+
+
+@inline
+def _radial_axis(variances: Doubles, on_sphere: bool) -> int:
+    """On a sphere the least variance is curvature, and no degree of freedom. Otherwise -1."""
+    least = 0 if on_sphere else -1
+    for axis in range(variances.size):
+        if on_sphere and variances[axis] < variances[least]:
+            least = axis
+    return least
+
+
+@summing
+def _add_floor(variances: Doubles, on_sphere: bool) -> float:
+    """Returns the effective rank: the share of each variance that is not floor, summed."""
+    radial, rank, widest = _radial_axis(variances, on_sphere), 0.0, 0.0
+    for axis in range(variances.size):
+        rank += 0 if axis == radial else variances[axis] / (variances[axis] + 1)
+        variances[axis] += 1
+        widest = max(widest, variances[axis])
+    if radial >= 0:
+        variances[radial] = widest
+    return max(rank, 1.0)
+
+
+@summing
+def _trim(
+    points: Doubles,
+    counts: Doubles,
+    distances: Doubles,
+    alpha: float,
+    chi_alpha: Doubles,
+    chi_inlier: Doubles,
+    on_sphere: bool,
+    scratch: Doubles,
+) -> None:
+    """Steps 3 to 6 for one component: set the counts of its outliers to 0."""
+    size, channels = counts.size, points.shape[0]
+    mean, variances = np.empty(channels), np.empty(channels)
+    axes, measured = np.empty((channels, channels)), np.empty(channels)
+    subset, work = scratch[0, :size], scratch[1, :size]
+
+    total = 0.0  # step 3
+    for i in range(size):
+        work[i], subset[i] = distances[i], counts[i]
+        total += counts[i]
+    last, share = _weighted_quantile(work, subset, min(np.ceil(alpha * total), total))
+    for i in range(size):
+        subset[i] = counts[i] * (1.0 if distances[i] < last else share * (distances[i] == last))
+
+    _estimate(points, subset, mean, variances, axes)  # step 4
+    radial, rank = _radial_axis(variances, on_sphere), 0
+    for axis in range(channels):
+        counts_as_rank = variances[axis] > 0.1 and axis != radial
+        measured[axis] = variances[axis] if counts_as_rank else 1e300
+        rank += counts_as_rank
+    if rank and alpha < 1:
+        _distances(points, mean, measured, axes, work, distances)
+        furthest = 0.0
+        for i in range(size):
+            furthest = max(furthest, distances[i] * (subset[i] > 0))
+        for axis in range(channels):
+            variances[axis] *= furthest / chi_alpha[rank]  # Eq. 9
+    freedom = _add_floor(variances, on_sphere)
+
+    _distances(points, mean, variances, axes, work, distances)  # step 5
+    whole = int(freedom)
+    limit = chi_inlier[whole] + (freedom - whole) * (chi_inlier[whole + 1] - chi_inlier[whole])
+    for i in range(size):  # step 6
+        counts[i] *= distances[i] < limit
+
+
+@kernel
+def iterate(
+    points: Doubles,
+    counts: Doubles,
+    weights: Doubles,
+    means: Doubles,
+    variances: Doubles,
+    axes: Doubles,
+    ranks: Doubles,
+    alpha: float,
+    chi_alpha: Doubles,
+    chi_inlier: Doubles,
+    on_sphere: bool,
+    least_weight: float,
+    tolerance: float,
+    rounds: int,
+) -> bool:
+    """Update the parameters in place, and say whether they came to rest.
+
+    `chi_*` hold χ² points by degrees of freedom; with `chi_inlier` empty, nothing is rejected.
+    A component that falls under `least_weight` gets weight 0 and stays out.
+    """
+    channels, size = points.shape
+    components = weights.size
+    scratch, members = np.empty((7, size)), np.empty((channels, size))
+    trial, least, own, kept = scratch[2], scratch[3], scratch[4], scratch[5]
+    winners, order = np.zeros(size, np.int64), np.empty(size + 1, np.int64)
+    previous = np.empty(channels)
+    total = 0.0
+    for i in range(size):
+        total += counts[i]
+    for _ in range(rounds):
+        for i in range(size):
+            least[i] = np.inf
+        for j in range(components):  # steps 1 and 2
+            if weights[j] == 0:
+                continue
+            bias = -2 * np.log(weights[j])
+            for axis in range(channels):
+                bias += np.log(variances[j, axis])
+            _distances(points, means[j], variances[j], axes[j], scratch[0], trial)
+            for i in range(size):
+                cost, cheapest, winner = trial[i] + bias, least[i], winners[i]
+                winners[i] = j if cost < cheapest else winner
+                least[i] = min(cost, cheapest)
+
+        change, lightest, alive = 0.0, -1, 0
+        for j in range(components):
+            if weights[j] == 0:
+                continue
+            found = 0
+            for i in range(size):
+                order[found] = i
+                found += winners[i] == j
+            for i in range(found):
+                own[i], kept[i] = least[order[i]], counts[order[i]]  # ordered as the distances are
+            for channel in range(channels):
+                previous[channel] = means[j, channel]
+                for i in range(found):
+                    members[channel, i] = points[channel, order[i]]
+            inliers = kept[:found]
+            if found and chi_inlier.size:
+                _trim(
+                    members, inliers, own[:found], alpha, chi_alpha, chi_inlier, on_sphere, scratch
+                )
+
+            weight = _estimate(members, inliers, means[j], variances[j], axes[j]) / total  # step 7
+            change = max(change, abs(weight - weights[j]))
+            weights[j] = weight
+            if weight:
+                ranks[j] = _add_floor(variances[j], on_sphere)
+                for axis in range(channels):
+                    moved = 0.0
+                    for channel in range(channels):
+                        moved += axes[j, axis, channel] * (means[j, channel] - previous[channel])
+                    change = max(change, weight * abs(moved) / np.sqrt(variances[j, axis]))
+                alive += 1
+                lightest = j if lightest < 0 or weight < weights[lightest] else lightest
+        if alive > 1 and weights[lightest] < least_weight:
+            weights[lightest] = 0
+        elif change <= tolerance:  # step 8
+            return True
+    return False
+
+
+@summing
+def _crowding(points: Floats, counts: Floats, index: int, out: Floats) -> float:
+    """Epanechnikov's density at one point, leaving the squared distances from it in `out`."""
+    for i in range(out.size):
+        out[i] = 0
+    for channel in range(points.shape[0]):
+        values = points[channel]
+        centre = values[index]
+        for i in range(out.size):
+            out[i] += (values[i] - centre) * (values[i] - centre)
+    total = np.float32(0)
+    for i in range(out.size):
+        total += counts[i] * max(np.float32(1) - out[i], np.float32(0))
+    return total  # type: ignore[return-value]
+
+
+@kernel
+def prominence(points: Floats, counts: Floats, out: Doubles) -> None:
+    """Each point's density within radius 1, times its distance from any denser point."""
+    size = counts.size
+    squares, densities = np.empty(size, np.float32), np.empty(size)
+    for index in range(size):
+        densities[index] = _crowding(points, counts, index, squares) * (1 - 1e-12 * index)
+    for index in range(size):
+        _crowding(points, counts, index, squares)
+        nearest = np.float32(1e30)
+        for i in range(size):
+            nearest = min(
+                nearest, squares[i] if densities[i] > densities[index] else np.float32(1e30)
+            )
+        out[index] = densities[index] * np.sqrt(nearest)

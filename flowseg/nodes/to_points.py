@@ -1,0 +1,50 @@
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from flowseg.errors import InputError
+from flowseg.graph.node import node
+from flowseg.values import Depth, Points
+
+Focal = Annotated[float | None, Field(ge=0.01, le=1e7, description="Focal length, in pixels.")]
+Centre = Annotated[
+    float | None, Field(ge=-1e6, le=1e6, description="Principal point, or the middle.")
+]
+
+
+@node(store=False)
+def to_points(
+    depth: Depth,
+    *,
+    fx: Focal = None,
+    fy: Focal = None,
+    cx: Centre = None,
+    cy: Centre = None,
+    depth_scale: Annotated[
+        float,
+        Field(ge=1e-9, le=1e9, description="The length of one stored unit: 0.001 for mm to m."),
+    ] = 1.0,
+    pixel_size: Annotated[
+        float | None,
+        Field(ge=1e-9, le=1e9, description="Without a focal length: a pixel's width, or one unit."),
+    ] = None,
+) -> Points:
+    """Points in space from depth: through a pinhole if a focal length is given, else orthographic.
+
+    x runs right, y down and z away from the camera. An xyz image is only scaled.
+    """
+    data = np.where(depth.valid, depth.data, 0).astype(np.float64) * depth_scale
+    if len(data) == 1:
+        height, width = depth.shape
+        across = np.arange(width) - ((width - 1) / 2 if cx is None else cx)
+        down = np.arange(height)[:, None] - ((height - 1) / 2 if cy is None else cy)
+        z, size = data[0], np.full(depth.shape, pixel_size or depth_scale)
+        focal = fx or fy
+        widths, heights = (z / focal, z / (fy or focal)) if focal else (size, size)
+        data = np.stack([across * widths, down * heights, z])
+    if np.abs(data).max() > 1e18:
+        raise InputError("the points are too far away. Check depth_scale.")
+    gaps = np.linalg.norm(np.diff(data, axis=2), axis=0)[depth.valid[:, 1:] & depth.valid[:, :-1]]
+    gap = float(np.median(gaps)) if gaps.size else 0.0
+    return Points(data.astype(np.float32), resolution=(gap or depth_scale,) * 3, mask=depth.mask)

@@ -1,0 +1,96 @@
+from dataclasses import replace
+from typing import Annotated, Literal, NamedTuple
+
+import numpy as np
+from pydantic import Field
+
+from flowseg import threads
+from flowseg.arrays import Doubles
+from flowseg.graph.node import node
+from flowseg.toolkit.settings import Floor, Rounds
+from flowseg.toolkit.trimming import TrimmedEM, density_modes
+from flowseg.values import Mixture, OutlierCurve, Samples, Seeds
+
+_SEARCH_POINTS = 2048
+_SATURATED = 0.03
+"""A change in the outlier share, just over the 2.5% that step 6 takes from a clean component."""
+
+
+class RobustFit(NamedTuple):
+    mixture: Mixture
+    curve: OutlierCurve
+
+
+@node
+def trimmed_em(
+    samples: Samples,
+    seeds: Seeds | None = None,
+    *,
+    components: Annotated[
+        int | None, Field(ge=1, le=200, description="How many to start with, or find out.")
+    ] = None,
+    max_components: Annotated[int, Field(ge=1, le=64, description="Where the search ends.")] = 10,
+    criterion: Annotated[
+        Literal["likelihood", "saturation"],
+        Field(description="The best penalised likelihood, or where the outliers level off."),
+    ] = "likelihood",
+    penalty: Annotated[
+        float,
+        Field(ge=0, le=100, description="The log-likelihood a pixel that a component must add."),
+    ] = 0.05,
+    alpha: Annotated[
+        float, Field(ge=0.05, le=1, description="The share of each component kept by trimming.")
+    ] = 0.5,
+    reject: Annotated[bool, Field(description="If false, plain classification EM.")] = True,
+    min_share: Annotated[
+        float, Field(ge=0, le=1, description="A smaller component is no major region, and goes.")
+    ] = 0.02,
+    max_spread: Annotated[
+        float | None,
+        Field(
+            gt=0,
+            description="So does one wider than this (in resolutions) and than 2.5× the largest.",
+        ),
+    ] = None,
+    floor: Floor = 1.0,
+    tolerance: Annotated[
+        float, Field(ge=0, le=1, description="Stop when shares and weighted means change less.")
+    ] = 0.002,
+    rounds: Rounds = 50,
+) -> RobustFit:
+    """Fit a Gaussian mixture while rejecting outliers (Ichimura, steps 1 to 8).
+
+    Components start narrow: at the seeds, or else at the density's most prominent modes, in which
+    case each number of them is tried on an even sample and the best is fitted to all the samples.
+    """
+    samples = samples.select(seeds.channels) if seeds is not None else samples
+    given = seeds.starts_for(samples) if seeds is not None else None
+    if not len(samples):
+        nothing = Mixture.of_centres(samples.points, samples.channels)
+        return RobustFit(nothing, OutlierCurve(np.zeros(0, int), np.zeros(0), np.zeros(0), 0))
+
+    em = TrimmedEM(samples, alpha, reject, floor, min_share, max_spread, tolerance, rounds)
+    search = replace(em, samples=samples.thinned(_SEARCH_POINTS))
+    if given is not None:
+        starts = [given[:components]]
+    else:
+        modes = density_modes(search.samples, components or max_components)
+        starts = [modes] if components else [modes[: r + 1] for r in range(len(modes))]
+
+    def attempt(means: Doubles) -> tuple[Mixture, float]:
+        fit = (search if starts[1:] else em).fit(em.narrow_start(means))
+        return fit, search.log_likelihood(fit) - penalty * len(fit)
+
+    fits, scores = zip(*threads.each(attempt, starts))
+    outliers = np.clip([1 - fit.weights.sum() for fit in fits], 0, 1)
+    chosen = int(np.argmax(scores)) if criterion == "likelihood" else _saturation(outliers)
+    is_partial = starts[1:] and len(search.samples) < len(samples)
+    tried = np.array([len(means) for means in starts])
+    curve = OutlierCurve(tried, outliers, np.array(scores), len(starts[chosen]))
+    return RobustFit(em.fit(fits[chosen]) if is_partial else fits[chosen], curve)
+
+
+def _saturation(outliers: Doubles) -> int:
+    """The first point of the curve from which the next three hardly differ (section 3.2)."""
+    changes = [np.ptp(outliers[index : index + 4]) for index in range(max(len(outliers) - 2, 1))]
+    return int(np.argmax(np.array(changes) <= max(_SATURATED, min(changes))))

@@ -1,0 +1,12 @@
+description: Only the major colours, kept pure. Edges and details are rejected.
+inputs:
+  image: Image
+nodes:
+  features: {use: to_munsell, in: {image: image}}
+  samples:  {use: tabulate,   in: {features: features}}
+  em:       {use: trimmed_em, in: {samples: samples}}
+  classify: {use: classify,   in: {features: features, mixture: em.mixture}}
+  labels:   {use: renumber,   in: {labels: classify}}
+outputs:
+  labels: labels
+  curve: em.curve

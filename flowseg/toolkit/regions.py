@@ -1,0 +1,24 @@
+"""Connected regions and their neighbours."""
+
+import numpy as np
+import skimage
+
+from flowseg.arrays import Integers
+from flowseg.values import Labels
+
+
+def connected(labels: Labels, *, diagonal: bool = False) -> Labels:
+    """A new id for each connected piece of each class."""
+    return Labels(skimage.measure.label(labels.ids, connectivity=1 + diagonal), labels.mask)
+
+
+def borders(labels: Labels) -> tuple[Integers, Integers]:
+    """The pairs of ids that touch, 0 aside, lower first; and the length of each pair's border."""
+    ids, size = labels.ids, labels.highest + 1
+    keys = []
+    for one, other in ((ids[:, :-1], ids[:, 1:]), (ids[:-1], ids[1:])):
+        differs = one != other
+        one, other = one[differs].astype(np.int64), other[differs]
+        keys.append(np.minimum(one, other) * size + np.maximum(one, other))
+    found, lengths = np.unique(np.concatenate(keys), return_counts=True)
+    return np.column_stack(np.divmod(found, size))[found >= size], lengths[found >= size]
