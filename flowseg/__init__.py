@@ -33,7 +33,7 @@ _HOMES = {
 def __getattr__(name: str) -> Any:
     if name in _HOMES:
         return getattr(import_module(f"flowseg.{_HOMES[name]}"), name)
-    if name in ("errors", "files", "nodes", "toolkit", "values"):
+    if name in ("errors", "files", "nodes", "testing", "toolkit", "values"):
         return import_module(f"flowseg.{name}")
     raise AttributeError(f"module 'flowseg' has no attribute {name!r}")
 

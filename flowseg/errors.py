@@ -17,6 +17,10 @@ class InputError(FlowsegError, ValueError):
     """A file, an array or a value cannot be used."""
 
 
+class LawError(InputError):
+    """A value breaks a law of its type."""
+
+
 class NodeError(FlowsegError):
     """A node raised, or returned something other than it declared."""
 

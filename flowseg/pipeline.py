@@ -4,13 +4,14 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from flowseg.errors import PipelineError, Place, Problem, UsageError
 from flowseg.files import inputs as input_files
 from flowseg.files.writing import write_file
 from flowseg.graph.cache import Cache
 from flowseg.graph.check import problems_in
+from flowseg.graph.diagram import FORMATS, svg
 from flowseg.graph.document import Document, dump
 from flowseg.graph.execute import Record, execute
 from flowseg.graph.loader import Loader
@@ -114,13 +115,10 @@ class Pipeline:
     ) -> "Pipeline":
         """Swap, then set (by "node.setting"), then skip, and check only the end result."""
         for name in swap or ():
-            if name not in self.spec.steps and not self._holds_pipeline(name):
+            if name not in self.spec.steps and name not in self.spec.nested:
                 text, mend = self.spec.missing(name) or (f'"{name}" is not a node.', "")
                 raise PipelineError([Problem(Place(f"swap {name}"), text, mend)])
         return self._edited("swap", swap or {}, set or {}, skip)
-
-    def _holds_pipeline(self, name: str) -> bool:
-        return any(inner.startswith(f"{name}/") for inner in self.spec.steps)
 
     def _edited(
         self,
@@ -186,6 +184,15 @@ class Pipeline:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         write_file(Path(path), self.to_yaml().encode())
+
+    def diagram(self, format: Literal["mermaid", "dot", "svg"] = "mermaid") -> str:
+        """The typed graph of the nodes that the outputs need."""
+        return FORMATS[format](self.plan())
+
+    def _repr_svg_(self) -> str:
+        return svg(
+            make_plan(self.spec, self.spec.outputs or {name: name for name in self.spec.steps})
+        )
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Pipeline) and self.spec == other.spec

@@ -6,7 +6,7 @@ import sys
 import typer
 
 import flowseg
-from flowseg.cli import check, nodes, pipelines, run
+from flowseg.cli import cache, check, graph, nodes, pipelines, run, schema
 from flowseg.errors import FlowsegError, UsageError
 
 app = typer.Typer(
@@ -16,8 +16,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (run.run, check.check, nodes.nodes, pipelines.pipelines):
+for command in (run.run, check.check, graph.graph, nodes.nodes, pipelines.pipelines, schema.schema):
     app.command()(command)
+app.add_typer(cache.app, name="cache")
 
 
 def _show_version(is_asked: bool) -> None:

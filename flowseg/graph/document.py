@@ -1,6 +1,7 @@
 """YAML 1.2 files as plain data that remembers its lines, within fixed limits."""
 
 import io
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -157,6 +158,8 @@ class _Builder:
         if level > MAX_LEVELS:
             raise _too_deep(self.place(node))
         if isinstance(node, yaml.ScalarNode):
+            if re.search("[\0\ud800-\udfff]", node.value):
+                raise _refusal(self.place(node), f"{node.value!a:.40} holds an invalid character.")
             return len(node.value) + 1
         if (id(node), level) not in self.sizes:
             is_list = isinstance(node, yaml.SequenceNode)

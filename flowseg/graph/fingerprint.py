@@ -150,7 +150,7 @@ class _Walk:
             return self.enqueue(id(thing), f"module {thing.__name__}", thing)
         if self.is_library_name(thing):
             return ["library", thing.__module__, thing.__qualname__]
-        name = getattr(thing, "__qualname__", None)
+        name = f"node {thing.name}" if kind is Node else getattr(thing, "__qualname__", None)
         return self.enqueue(id(thing), name if type(name) is str else f"a {kind.__name__}", thing)
 
     def expand(self, part: Any) -> Any:

@@ -33,12 +33,13 @@ def invoke(task: Task, values: Mapping[str, Value], subject: str) -> dict[str, V
             raise failure(f"cannot run: {error}") from None
         raise failure(f"raised {type(error).__name__}.\n{users_traceback(error)}") from error
     try:
-        return _as_declared(task, returned)
+        return as_declared(task, returned, check_laws=not node.built_in)
     except InputError as error:
         raise failure(f"returned something other than it declared.\n{error}") from None
 
 
-def _as_declared(task: Task, returned: Any) -> dict[str, Value]:
+def as_declared(task: Task, returned: Any, check_laws: bool) -> dict[str, Value]:
+    """What a node returned, by source. Raises InputError if it is not what it declared."""
     parts = (returned,) if "" in task.node.outputs else returned
     if not isinstance(parts, tuple) or len(parts) != len(task.gives):
         names = ", ".join(task.node.outputs)
@@ -46,6 +47,6 @@ def _as_declared(task: Task, returned: Any) -> dict[str, Value]:
     for part, kind in zip(parts, task.gives.values()):
         if not isinstance(part, kind):
             raise InputError(f"It declares {kind.__name__}, but gave {type(part).__name__}.")
-        if not task.node.built_in:
+        if check_laws:
             part.check()
     return dict(zip(task.gives, parts))

@@ -99,6 +99,9 @@ class Loader:
         skipped = {}
         for name in file.nodes or {}:
             part = document.part("nodes", name)
+            if part.data is None and name in spec.steps:
+                del spec.steps[name]
+                continue
             entry = part.validated(NodeEntry, self.problems, f'node "{name}": ')
             self._add_node(spec, name, entry, part)
             if entry.skip and name in spec.steps:
@@ -158,7 +161,7 @@ class Loader:
         step = spec.steps.get(name, given)
         if name in spec.steps and node is not None and node is not step.node:
             step = edits.swapped(spec, name, node, part.place("use"), given)
-        _unforward(spec, name)
+        _vacate(spec, name)
         spec.steps[name] = _overlaid(replace(step, node=node), given)
 
     def _edit_missing(self, spec: Spec, name: str, given: Step) -> None:
@@ -190,7 +193,7 @@ class Loader:
         """Add another pipeline's nodes as `name/inner`. Its inputs are the ports."""
         where = f'node "{name}": '
         replaced = spec.steps.pop(name, None)
-        wires = {**(replaced.wires if replaced else {}), **given.wires}
+        wires = {**(replaced.wires if replaced else spec.nested.get(name, {})), **given.wires}
         for port in [port for port in given.wires if port not in inner.inputs]:
             text = f'{where}the pipeline has no input "{port}".'
             self._report(given.place("in", port), text, suggest(port, inner.inputs))
@@ -201,12 +204,17 @@ class Loader:
         def outside(source: str) -> str:
             return wires.get(source) or source if source in inner.inputs else f"{name}/{source}"
 
-        for old in [old for old in spec.steps if old.startswith(f"{name}/")]:
-            del spec.steps[old]
-        _unforward(spec, name)
+        _vacate(spec, name)
+        spec.nested[name] = wires
         for inner_name, step in inner.steps.items():
             rewired = {port: outside(source) for port, source in step.wires.items()}
-            spec.steps[f"{name}/{inner_name}"] = replace(step, wires=rewired)
+            outer: dict[tuple[str, ...], Place] = {
+                ("in", port): given.place("in", source)
+                for port, source in step.wires.items()
+                if source in inner.inputs
+            }
+            places = {**step.places, **outer}
+            spec.steps[f"{name}/{inner_name}"] = replace(step, wires=rewired, places=places)
         for label, source in inner.outputs.items():
             spec.forwards.setdefault(name, outside(source))
             spec.forwards[f"{name}.{label}"] = outside(source)
@@ -243,6 +251,11 @@ def _overlaid(step: Step, change: Step) -> Step:
     return Step(step.node, wires, {**step.settings, **change.settings}, places)
 
 
-def _unforward(spec: Spec, name: str) -> None:
+def _vacate(spec: Spec, name: str) -> None:
+    """Forget the skip or the inner pipeline that had this name."""
+    if spec.nested.pop(name, None) is not None:
+        spec.steps = {
+            key: step for key, step in spec.steps.items() if not key.startswith(f"{name}/")
+        }
     if name in spec.forwards:
         spec.forwards = {key: to for key, to in spec.forwards.items() if owner(key) != name}

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 from flowseg.graph import libraries
@@ -60,13 +61,14 @@ def _on_event(event: str, arguments: tuple[Any, ...]) -> None:
         return
     path = os.fsdecode(file)
     is_code = path.endswith(_CODE_SUFFIXES) or libraries.is_installed(path)
-    if not is_code and not path.startswith(_SYSTEM_FOLDERS) and not _is_importing():
+    is_system = path.startswith(_SYSTEM_FOLDERS) or Path(path).is_dir()
+    if not (is_code or is_system or _is_importing()):
         FILES_READ[node] = path
 
 
 def _is_importing() -> bool:
-    """Whether a library is reading its own files as it loads."""
+    """Whether a library is loading, or looking up what is installed."""
     frame: Any = sys._getframe()
-    while frame and not frame.f_code.co_filename.startswith("<frozen importlib"):
+    while frame and not str(frame.f_globals.get("__name__")).startswith("importlib."):
         frame = frame.f_back
     return frame is not None

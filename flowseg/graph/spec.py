@@ -34,6 +34,8 @@ class Spec:
     places: dict[tuple[str, ...], Place] = field(default_factory=dict, compare=False)
     forwards: dict[str, str] = field(default_factory=dict, compare=False)
     """The sources that stand for skipped nodes and for pipelines used as nodes."""
+    nested: dict[str, Mapping[str, str]] = field(default_factory=dict, compare=False)
+    """The wires of each pipeline that is used as a node, for when it is swapped."""
     notes: tuple[str, ...] = field(default=(), compare=False)
     """What swaps did beyond what was asked."""
 

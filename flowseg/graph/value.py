@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self, dataclass_transform
 import numpy as np
 from numpy.typing import DTypeLike
 
-from flowseg.errors import InputError
+from flowseg.errors import LawError
 
 Laws = Iterator[tuple[str, Any]]
 """Statements about a value, each with whether it holds."""
@@ -53,7 +53,7 @@ class Value:
         yield from ()
 
     def check(self) -> None:
-        """Raise InputError if this value, or one inside it, breaks a law."""
+        """Raise LawError if this value, or one inside it, breaks a law."""
         self._require(self.laws())
         for content in self.contents().values():
             for part in content if isinstance(content, tuple) else (content,):
@@ -63,7 +63,7 @@ class Value:
     def _require(self, laws: Laws) -> None:
         for statement, holds in laws:
             if not holds:
-                raise InputError(f"{self!r} breaks a law of its type: {statement}.")
+                raise LawError(f"{self!r} breaks a law of its type: {statement}.")
 
     def contents(self) -> dict[str, Any]:
         """The fields, by name."""

@@ -1,0 +1,48 @@
+"""A JSON Schema of pipeline files, with which editors complete node names, ports and settings."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from flowseg.graph.loader import NodeEntry, PipelineFile
+from flowseg.graph.node import AnyNode
+from flowseg.graph.plugins import known_nodes, known_types
+
+
+def pipeline_schema(pipelines: Iterable[str]) -> dict[str, Any]:
+    nodes = dict(sorted(known_nodes().items()))
+    definitions: dict[str, Any] = {}
+    named = [{"enum": list(pipelines)}, {"type": "string", "pattern": "[./]"}]
+    entry = NodeEntry.model_json_schema()
+    entry["type"] = ["object", "null"]
+    entry["properties"]["use"]["anyOf"] = [
+        *({"const": name, "description": node.summary} for name, node in nodes.items()),
+        *named,
+    ]
+    entry["allOf"] = [_rule(node, definitions) for node in nodes.values()]
+    schema = PipelineFile.model_json_schema()
+    parts = schema["properties"]
+    parts["extends"]["anyOf"] = named
+    parts["inputs"]["anyOf"][0]["additionalProperties"] = {"enum": [*sorted(known_types()), None]}
+    parts["nodes"]["anyOf"][0]["additionalProperties"] = entry
+    dialect = "http://json-schema.org/draft-07/schema#"
+    return {"$schema": dialect, **schema, "title": "flowseg pipeline", "definitions": definitions}
+
+
+def _rule(node: AnyNode, definitions: dict[str, Any]) -> dict[str, Any]:
+    template = f"#/definitions/{node.name}.{{model}}"
+    settings = node.settings_model.model_json_schema(ref_template=template)
+    definitions |= {f"{node.name}.{name}": part for name, part in settings.pop("$defs", {}).items()}
+    settings.pop("required", None)  # a file that it extends may have given them
+    ports = {
+        name: {"type": ["string", "null"], "description": port.type.__name__}
+        for name, port in node.ports.items()
+    }
+    return {
+        "if": {"type": "object", "properties": {"use": {"const": node.name}}, "required": ["use"]},
+        "then": {
+            "properties": {
+                "in": {"properties": ports, "additionalProperties": False},
+                "with": settings | {"type": ["object", "null"]},
+            }
+        },
+    }

@@ -1,0 +1,21 @@
+"""Property-based tests for nodes. This needs the `testing` extra, which brings Hypothesis."""
+
+from flowseg.testing import laws, strategies
+from flowseg.testing.calls import Call, NodeCheckError
+from flowseg.testing.checks import check_node
+from flowseg.testing.scenes import Scene, scenes
+from flowseg.testing.settings import settings_of
+from flowseg.testing.strategies import register, values
+
+__all__ = [
+    "Call",
+    "NodeCheckError",
+    "Scene",
+    "check_node",
+    "laws",
+    "register",
+    "scenes",
+    "settings_of",
+    "strategies",
+    "values",
+]

@@ -1,0 +1,81 @@
+"""One call of a node under test."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, TypeVar
+
+from hypothesis import reject
+
+from flowseg.errors import InputError, LawError
+from flowseg.graph.invoke import as_declared
+from flowseg.graph.node import AnyNode
+from flowseg.graph.plan import Task
+from flowseg.values import Value
+
+V = TypeVar("V", bound=Value)
+
+
+class NodeCheckError(AssertionError):
+    """A node failed the check or law named `check`."""
+
+    def __init__(self, node: AnyNode, check: str, detail: str) -> None:
+        super().__init__(f"{node.name} fails {check}: {detail}")
+        self.check = check
+
+
+@dataclass(frozen=True)
+class Call:
+    """A node with its inputs and settings. A law is a function that asserts something of one."""
+
+    node: AnyNode
+    inputs: Mapping[str, Value | None]
+    settings: Mapping[str, Any]
+
+    def again(self, **inputs: Value) -> "Call":
+        """A fresh call, with any of the inputs replaced."""
+        return replace(self, inputs={**self.inputs, **inputs})
+
+    def first(self, kind: type[V]) -> tuple[str, V]:
+        """The name and value of the first input of a type."""
+        for name, value in self.inputs.items():
+            if isinstance(value, kind):
+                return name, value
+        raise AssertionError(f"it has no {kind.__name__} input")
+
+    @property
+    def output(self) -> Any:
+        """The first output."""
+        return self.outputs[0]
+
+    @cached_property
+    def outputs(self) -> tuple[Value, ...]:
+        """All outputs, of the declared types and true to their laws.
+
+        Raising InputError is how a node declines an input, so that example is set aside.
+        """
+        node = self.node
+        try:
+            returned = node.function(*(self.inputs[port] for port in node.ports), **self.settings)
+        except LawError as error:
+            raise NodeCheckError(node, "laws", str(error)) from error
+        except InputError:
+            reject()
+        except Exception as error:
+            check = "untouched_inputs" if "read-only" in str(error) else "running"
+            raise NodeCheckError(node, check, f"it raised {error!r}") from error
+        bound = {
+            port.variable: type(self.inputs[name])
+            for name, port in reversed(node.ports.items())
+            if port.variable and not port.optional
+        }
+        gives: Any = {
+            name: bound.get(out.variable or "", out.type) for name, out in node.outputs.items()
+        }
+        try:
+            return tuple(
+                as_declared(Task("", node, {}, {}, gives), returned, check_laws=True).values()
+            )
+        except InputError as error:
+            check = "laws" if isinstance(error, LawError) else "declared_types"
+            raise NodeCheckError(node, check, str(error)) from None

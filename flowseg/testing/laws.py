@@ -1,0 +1,67 @@
+"""Laws that stages of one kind share. Pass a group as `check_node(node, laws=DENSITY)`."""
+
+import numpy as np
+
+from flowseg.testing.calls import Call
+from flowseg.values import Features, Labels, Samples
+
+
+def peaks_at_a_planted_colour(call: Call) -> None:
+    """A tight cloud with nearly all the pixels, and one stray, peaks at the cloud."""
+    port, samples = call.first(Samples)
+    step, random = np.array(samples.resolution), np.random.default_rng(0)
+    planted = random.uniform(-30, 60, len(step)) * step
+    points = np.vstack(
+        [planted + random.triangular(-3, 0, 3, (200, len(step))) * step, planted + 40 * step]
+    )
+    density = call.again(**{port: samples.replace(points=points, counts=[50] * 200 + [1])}).output
+    for plane in density.planes:
+        top = np.unravel_index(plane.heights.argmax(), plane.heights.shape)
+        for channel, axis, index, gap in zip(plane.channels, plane.axes(), top, plane.step):
+            column = samples.channels.index(channel)
+            miss = abs(axis[index] - planted[column])
+            assert miss <= 4 * step[column] + gap, f"the peak misses by {miss:.3g} in {channel}"
+
+
+def ignores_the_order_of_pixels(call: Call) -> None:
+    port, samples = call.first(Samples)
+    order = np.random.default_rng(0).permutation(len(samples))
+    shuffled = samples.replace(points=samples.points[order], counts=samples.counts[order])
+    for one, other in zip(call.output.planes, call.again(**{port: shuffled}).output.planes):
+        is_same = one.heights.shape == other.heights.shape and np.allclose(
+            one.heights, other.heights
+        )
+        assert is_same, "shuffling the samples changed the density"
+
+
+def stays_among_the_samples(call: Call) -> None:
+    """Seeds, or a mixture's means, lie within the samples' bounding box."""
+    output = call.output
+    samples = call.first(Samples)[1].select(output.channels)
+    places = output.means if hasattr(output, "means") else output.points
+    low, high = (
+        samples.points.min(axis=0, initial=np.inf),
+        samples.points.max(axis=0, initial=-np.inf),
+    )
+    slack = np.array(samples.resolution)
+    assert ((places >= low - slack) & (places <= high + slack)).all(), "a centre lies outside"
+
+
+def keeps_flat_features_flat(call: Call) -> None:
+    port, features = call.first(Features)
+    if features.valid.any():
+        flat = np.broadcast_to(features.data[:, features.valid][:, :1, None], features.data.shape)
+        filtered = call.again(**{port: features.replace(data=flat)}).output
+        is_same = np.isclose(filtered.data, flat, rtol=1e-4, atol=1e-4)
+        assert is_same[:, features.valid].all(), "a flat colour was changed"
+
+
+def keeps_labelled_pixels_labelled(call: Call) -> None:
+    labels = call.first(Labels)[1]
+    assert call.output.ids[(labels.ids > 0) & call.output.valid].all(), "a pixel lost its label"
+
+
+DENSITY = (peaks_at_a_planted_colour, ignores_the_order_of_pixels)
+SEEDING = FITTING = (stays_among_the_samples,)
+PREFILTER = (keeps_flat_features_flat,)
+REFINER = (keeps_labelled_pixels_labelled,)
