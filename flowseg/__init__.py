@@ -16,6 +16,9 @@ if TYPE_CHECKING:
     from flowseg.pipeline import Pipeline as Pipeline
     from flowseg.pipeline import Result as Result
     from flowseg.pipeline import load as load
+    from flowseg.studies import ablate as ablate
+    from flowseg.studies import load_study as load_study
+    from flowseg.studies import score as score
 
 __version__ = "0.1.0"
 
@@ -23,6 +26,9 @@ _HOMES = {
     "Cache": "graph.cache",
     "Pipeline": "pipeline",
     "Result": "pipeline",
+    "ablate": "studies",
+    "load_study": "studies",
+    "score": "studies",
     "load": "pipeline",
     "load_plugin": "graph.plugins",
     "node": "graph.node",

@@ -20,9 +20,9 @@ from flowseg.graph.plan import Plan, make_plan
 from flowseg.graph.spec import Spec
 from flowseg.graph.value import Value
 
-BUILT_IN = dict(
-    sorted((file.stem, file) for file in (Path(__file__).parent / "pipelines").glob("*.yaml"))
-)
+_FOLDER = Path(__file__).parent / "pipelines"
+BUILT_IN = dict(sorted((file.stem, file) for file in _FOLDER.glob("*.yaml")))
+STUDIES = dict(sorted((file.stem, file) for file in (_FOLDER / "studies").glob("*.yaml")))
 
 
 @dataclass(frozen=True)
@@ -78,10 +78,10 @@ class Pipeline:
         """What swaps did with settings and ports that did not carry over."""
         return self.spec.notes
 
-    def extend(self, patch: Mapping[str, Any]) -> "Pipeline":
-        """Apply what a file with `extends:` would hold."""
+    def extend(self, patch: Mapping[str, Any], *, origin: str = "extend()") -> "Pipeline":
+        """Apply what a file with `extends:` would hold. `origin` is its place in messages."""
         loader = Loader(BUILT_IN)
-        spec = loader.apply(Document(dict(patch), "extend()"), self.spec)
+        spec = loader.apply(Document(dict(patch), origin), self.spec)
         return Pipeline.checked(spec, self.name, loader)
 
     def add(self, name: str, use: "AnyNode | Pipeline | str", /, **given: Any) -> "Pipeline":

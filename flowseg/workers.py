@@ -35,11 +35,14 @@ class Workers:
     """The address of a Dask scheduler, whose workers are used in place of local ones."""
 
     def map(
-        self, job: Callable[[Item], Result], items: Iterable[Item], count: int
+        self, job: Callable[[Item], Result], items: Iterable[Item], count: int, weight: int = 1
     ) -> Generator[Result | FlowsegError, None, None]:
-        """The result for each of `count` items, or the error that it met."""
+        """The result for each of `count` items, or the error that it met.
+
+        `weight` is about how many runs of a pipeline one item is worth.
+        """
         cores = threads.available()
-        jobs = min(self.jobs or min(cores, count // _INPUTS_PER_WORKER), count)
+        jobs = min(self.jobs or min(cores, count * weight // _INPUTS_PER_WORKER), count)
         if self.scheduler:
             with _dask(self.scheduler) as (executor, slots):
                 yield from _windowed(executor, 2 * (self.jobs or slots), _pack(job), 1, items)

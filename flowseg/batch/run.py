@@ -47,7 +47,6 @@ def run_batch(
     job = _job(pipeline, list(keep), bool(cache) if scheduler else as_cache(cache) or False)
     folder = OutputFolder(Path(output))
     sources = Sources(
-        pipeline,
         job.plan,
         pictures,
         inputs,

@@ -11,7 +11,6 @@ from flowseg.files import inputs as input_files
 from flowseg.files.file import MAX_MEGAPIXELS, File
 from flowseg.files.finding import Partners, PathLike, find_files
 from flowseg.graph.plan import Plan
-from flowseg.pipeline import Pipeline
 
 
 @dataclass(frozen=True)
@@ -40,7 +39,6 @@ class Sources:
 
     def __init__(
         self,
-        pipeline: Pipeline,
         plan: Plan,
         pictures: PathLike | Iterable[PathLike],
         named: Mapping[str, Any] | None = None,
@@ -53,7 +51,7 @@ class Sources:
         self.port = next((name for name in plan.inputs if name not in self.named), "")
         if not self.port:
             raise UsageError("The pipeline has no input left for the pictures.")
-        input_files.check_names({self.port: None} | self.named, plan.inputs, pipeline.spec.inputs)
+        input_files.check_names({self.port: None} | self.named, plan.inputs, plan.inputs)
         if plan.inputs[self.port] not in input_files.READERS:
             raise UsageError(f"{plan.inputs[self.port].__name__} cannot be read from a file.")
         self.partners = {

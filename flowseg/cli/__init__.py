@@ -6,7 +6,7 @@ import sys
 import typer
 
 import flowseg
-from flowseg.cli import cache, check, graph, nodes, pipelines, run, schema
+from flowseg.cli import ablate, cache, check, graph, nodes, pipelines, run, schema, score
 from flowseg.errors import FlowsegError, UsageError
 
 app = typer.Typer(
@@ -16,7 +16,16 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (run.run, check.check, graph.graph, nodes.nodes, pipelines.pipelines, schema.schema):
+for command in (
+    run.run,
+    ablate.ablate,
+    score.score,
+    check.check,
+    graph.graph,
+    nodes.nodes,
+    pipelines.pipelines,
+    schema.schema,
+):
     app.command()(command)
 app.add_typer(cache.app, name="cache")
 

@@ -13,10 +13,11 @@ def pipelines(
     plugins: options.Plugins = None,
 ) -> None:
     """List the built-in pipelines, or print one to edit."""
-    from flowseg.pipeline import BUILT_IN
+    from flowseg.pipeline import BUILT_IN, STUDIES
 
     options.load_plugins(plugins)
     if name is None:
         options.print_table([each, flowseg.load(each).description] for each in BUILT_IN)
+        print(f"\nStudies, for flowseg ablate: {', '.join(STUDIES)}")
     else:
         print(flowseg.load(name).to_yaml(), end="")

@@ -1,4 +1,4 @@
-"""Plots of feature space, as PNG bytes."""
+"""Plots, as PNG bytes."""
 
 import io
 from collections.abc import Sequence
@@ -73,6 +73,23 @@ def outlier_curve(components: ArrayLike, outliers: Doubles, scores: Doubles, cho
         axes.axvline(chosen, color="green", label="chosen")
         axes.set(xlabel="components", ylabel=name, xticks=components)
         axes.legend()
+    return _png(figure)
+
+
+def quality_against_time(
+    seconds: Doubles, quality: Doubles, ranks: Sequence[str], is_baseline: Mask, name: str
+) -> bytes:
+    figure = Figure(figsize=(9, 4.5), layout="constrained")
+    axes, milliseconds = figure.subplots(), np.maximum(1000 * seconds, 1e-3)
+    axes.scatter(milliseconds, quality, color="#14609e", label="variants, by rank")
+    axes.scatter(milliseconds[is_baseline], quality[is_baseline], color="#d9730d", label="baseline")
+    for rank, x, y in zip(ranks[:60], milliseconds, quality):
+        axes.annotate(rank, (x, y), xytext=(4, 4), textcoords="offset points", fontsize="small")
+    if len(ranks) and milliseconds.max() > 10 * milliseconds.min():
+        axes.set_xscale("log")
+    axes.set_xlabel("milliseconds an image")
+    axes.set_ylabel(name, parse_math=False)
+    axes.legend()
     return _png(figure)
 
 

@@ -1,6 +1,6 @@
 """Reading pictures and writing results."""
 
 from flowseg.files.file import File
-from flowseg.files.reading import read_depth, read_image, read_labels, read_mask
+from flowseg.files.reading import read_depth, read_image, read_labels, read_mask, read_truth
 
-__all__ = ["File", "read_depth", "read_image", "read_labels", "read_mask"]
+__all__ = ["File", "read_depth", "read_image", "read_labels", "read_mask", "read_truth"]

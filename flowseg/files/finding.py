@@ -67,6 +67,8 @@ class Partners:
     def of(self, picture: Path) -> Path:
         if not self.is_folder:
             return self.path
+        if picture.stem == "labels" and picture.with_name("run.json").exists():
+            picture = picture.absolute().parent.with_name(picture.absolute().parent.name + ".png")
         candidates = self.by_stem.get(picture.stem, [])
         # Where stems repeat, the subfolders must agree too, and then the suffix.
         for agrees in (

@@ -16,7 +16,7 @@ from flowseg.graph.codec import digest_json
 from flowseg.graph.execute import Input
 from flowseg.graph.libraries import base_versions
 from flowseg.graph.recipes import identify
-from flowseg.values import Depth, Image, Labels, Value
+from flowseg.values import Depth, Image, Labels, Truth, Value
 from flowseg.values.raster import Raster
 
 
@@ -28,6 +28,7 @@ class Reader(NamedTuple):
 READERS: dict[type[Value], Reader] = {
     Image: Reader(reading.read_image, Image.from_array),
     Depth: Reader(reading.read_depth, Depth.from_array),
+    Truth: Reader(reading.read_truth, reading.truth_from_array),
     Labels: Reader(reading.read_labels, reading.labels_from_array),
 }
 

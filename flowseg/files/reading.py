@@ -1,11 +1,13 @@
 """Files as values."""
 
+import io
 import os
 from typing import Any
 
 import numpy as np
 import PIL.Image
 import PIL.ImageOps
+import scipy
 from numpy.typing import NDArray
 
 from flowseg.arrays import Mask
@@ -13,7 +15,7 @@ from flowseg.errors import InputError
 from flowseg.files.colours import as_image
 from flowseg.files.file import File
 from flowseg.files.formats import from_pillow
-from flowseg.values import Depth, Image, Labels
+from flowseg.values import Depth, Image, Labels, Truth
 
 Source = File | str | os.PathLike[str]
 
@@ -56,6 +58,23 @@ def read_labels(source: Source) -> Labels:
         if file.read().startswith(b"\xff\xd8"):
             raise InputError("JPEG does not keep labels exactly. Save them as PNG.")
         return labels_from_array(raw.samples, mask)
+
+
+def read_truth(source: Source) -> Truth:
+    """A Berkeley .mat file, or a label picture in which transparent pixels are ignored."""
+    file = as_file(source)
+    if not file.read().startswith(b"MATLAB"):
+        return Truth.from_labels(read_labels(file))
+    try:
+        stream: Any = io.BytesIO(file.read())
+        people = scipy.io.loadmat(stream)["groundTruth"].ravel()
+        return Truth(np.stack([person["Segmentation"][0, 0] for person in people]))
+    except Exception as error:
+        raise InputError(f"{file}: it holds no Berkeley groundTruth ({error!r}).") from None
+
+
+def truth_from_array(array: NDArray[Any]) -> Truth:
+    return Truth.from_labels(labels_from_array(array))
 
 
 def labels_from_array(array: NDArray[Any], mask: Mask | None = None) -> Labels:

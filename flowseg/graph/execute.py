@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from time import perf_counter
 from typing import Any, Literal, NamedTuple
 
+from flowseg import startup
 from flowseg.errors import NodeError
 from flowseg.graph import codec, purity
 from flowseg.graph.cache import Cache
@@ -38,7 +39,7 @@ class Record:
     seconds: float = 0.0
     """Spent computing it in this run."""
     cost: float = 0.0
-    """Seconds that it took when it was computed, in this run or an earlier one."""
+    """Its seconds whenever it was computed, less those spent compiling and loading kernels."""
     reason: str = ""
     """Why it ran, or how it failed."""
 
@@ -114,10 +115,11 @@ class _Run:
     def compute(self, task: Task) -> None:
         if not task.node.built_in:
             purity.refresh_memoisers(self.recipes.fingerprint(task.node))
-        started = perf_counter()
+        started, loading = perf_counter(), startup.seconds()
         self.values |= invoke(task, self.values, self.subject)
         seconds = perf_counter() - started
-        self.records[task.name] = Record("computed", seconds, seconds, "the cache is off")
+        cost = max(seconds - (startup.seconds() - loading), 0)
+        self.records[task.name] = Record("computed", seconds, cost, "the cache is off")
         self.settle(task)
 
     def settle(self, task: Task) -> None:

@@ -19,8 +19,9 @@ def invoke(task: Task, values: Mapping[str, Value], subject: str) -> dict[str, V
     def failure(cause: str) -> NodeError:
         given = "".join(f"\n  {port} = {values[wired]!r}" for port, wired in task.wires.items())
         headline, _, details = cause.partition("\n")
+        name = task.name.partition(" #")[0]  # as it is called in its own pipeline
         details = f"{given}\n{details}" if details else ""
-        return NodeError(f'{subject}: node "{task.name}" ({node.name}) {headline}{details}')
+        return NodeError(f'{subject}: node "{name}" ({node.name}) {headline}{details}')
 
     try:
         if node.built_in:

@@ -8,6 +8,8 @@ from importlib import import_module
 from types import ModuleType
 from typing import TYPE_CHECKING
 
+from flowseg import startup
+
 if TYPE_CHECKING:
     from flowseg.kernels import cells as cells
     from flowseg.kernels import colour as colour
@@ -22,4 +24,5 @@ else:
     def __getattr__(name: str) -> ModuleType:
         if name.startswith("__"):
             raise AttributeError(name)
-        return import_module(f"{__name__}.{name}")
+        with startup.counted():
+            return import_module(f"{__name__}.{name}")

@@ -8,6 +8,8 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core import event
 
+from flowseg import startup
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Not full fastmath, which would drop NaN checks and reorder any sum.
@@ -49,4 +51,13 @@ class _CompileListener(event.Listener):  # type: ignore[misc]
         pass
 
 
+class _LoadListener(event.Listener):  # type: ignore[misc]
+    def on_start(self, started: Any) -> None:
+        startup.begin()
+
+    def on_end(self, ended: Any) -> None:
+        startup.end()
+
+
 event.register("numba:compile", _CompileListener())
+event.register("numba:compiler_lock", _LoadListener())

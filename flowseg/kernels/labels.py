@@ -41,3 +41,16 @@ def sum_by_id(
             squares += value * value
         sums[ids[i], channels] += squares
     return sums
+
+
+@kernel
+def sum_distances(planes: NDArray[np.float32], ids: Ids, centres: NDArray[np.float64]) -> float:
+    """The summed distance of the pixels with an id from that id's centre."""
+    total = 0.0
+    for i in range(ids.size):
+        if ids[i]:
+            squares = 0.0
+            for channel in range(planes.shape[0]):
+                squares += (planes[channel, i] - centres[ids[i], channel]) ** 2
+            total += np.sqrt(squares)
+    return total

@@ -2,6 +2,7 @@
 
 from flowseg.nodes.add_position import add_position as add_position
 from flowseg.nodes.bayes import bayes as bayes
+from flowseg.nodes.boundary_f import boundary_f as boundary_f
 from flowseg.nodes.box_seeds import box_seeds as box_seeds
 from flowseg.nodes.class_table import class_table as class_table
 from flowseg.nodes.classify import classify as classify
@@ -9,17 +10,30 @@ from flowseg.nodes.connected_regions import connected_regions as connected_regio
 from flowseg.nodes.find_peaks import find_peaks as find_peaks
 from flowseg.nodes.gaussian_prefilter import gaussian_prefilter as gaussian_prefilter
 from flowseg.nodes.grow_planes import grow_planes as grow_planes
+from flowseg.nodes.ignore_label import ignore_label as ignore_label
 from flowseg.nodes.kmeans import kmeans as kmeans
 from flowseg.nodes.kmeans_plus_plus import kmeans_plus_plus as kmeans_plus_plus
 from flowseg.nodes.median_prefilter import median_prefilter as median_prefilter
 from flowseg.nodes.merge_peaks import merge_peaks as merge_peaks
 from flowseg.nodes.merge_planes import merge_planes as merge_planes
 from flowseg.nodes.mrf_map import mrf_map as mrf_map
+from flowseg.nodes.overlaps import overlaps as overlaps
 from flowseg.nodes.particle_density import particle_density as particle_density
 from flowseg.nodes.parzen_density import parzen_density as parzen_density
+from flowseg.nodes.plain_scores import class_count as class_count
+from flowseg.nodes.plain_scores import delta_e as delta_e
+from flowseg.nodes.plain_scores import outlier_share as outlier_share
+from flowseg.nodes.plain_scores import region_count as region_count
 from flowseg.nodes.plane_table import plane_table as plane_table
 from flowseg.nodes.preview import preview as preview
 from flowseg.nodes.refine_planes import refine_planes as refine_planes
+from flowseg.nodes.region_scores import adjusted_rand as adjusted_rand
+from flowseg.nodes.region_scores import covering as covering
+from flowseg.nodes.region_scores import kept_share as kept_share
+from flowseg.nodes.region_scores import mean_iou as mean_iou
+from flowseg.nodes.region_scores import pri as pri
+from flowseg.nodes.region_scores import purity as purity
+from flowseg.nodes.region_scores import vi as vi
 from flowseg.nodes.remove_small_regions import remove_small_regions as remove_small_regions
 from flowseg.nodes.renumber import renumber as renumber
 from flowseg.nodes.restricted_growing import restricted_growing as restricted_growing
@@ -28,6 +42,7 @@ from flowseg.nodes.shade_depth import shade_depth as shade_depth
 from flowseg.nodes.surface_normals import surface_normals as surface_normals
 from flowseg.nodes.synthesise_3d import synthesise_3d as synthesise_3d
 from flowseg.nodes.tabulate import tabulate as tabulate
+from flowseg.nodes.thumbnail import thumbnail as thumbnail
 from flowseg.nodes.to_lab import to_lab as to_lab
 from flowseg.nodes.to_munsell import to_munsell as to_munsell
 from flowseg.nodes.to_points import to_points as to_points

@@ -98,14 +98,9 @@ def _under_mask(value: Any, fill: Callable[[Any], Any]) -> Any:
     """A raster with `fill(array)` at its masked pixels. Anything else is returned as it is."""
     if not isinstance(value, Raster) or isinstance(value, Labels) or value.mask is None:
         return value
-    changes = {}
-    for name, part in value.contents().items():
-        if isinstance(part, np.ndarray) and name != "mask":
-            is_planar = part.shape[-2:] == value.shape and name != "pixels"
-            if is_planar or part.shape[:2] == value.shape:
-                valid = value.mask if is_planar else value.mask[..., None]
-                changes[name] = np.where(valid, part, fill(part)).astype(part.dtype)
-    return value.replace(**changes)
+    valid = value.mask
+    filled = value.with_planes(lambda part: np.where(valid, part, fill(part)).astype(part.dtype))
+    return filled.replace(mask=valid)
 
 
 def untouched_inputs(call: Call) -> None:
@@ -128,7 +123,9 @@ def determinism(call: Call) -> None:
 
 def masked_pixels(call: Call) -> None:
     def other(array: Any) -> Any:
-        return 77 - array[..., ::-1] if array.dtype.kind == "f" else ~array
+        if array.dtype.kind == "b":
+            return ~array
+        return 77 - array[..., ::-1] if array.dtype.kind == "f" else array ^ 85
 
     repainted = call.again(**{name: _under_mask(v, other) for name, v in call.inputs.items()})
     found, expected = (

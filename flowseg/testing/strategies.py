@@ -13,6 +13,7 @@ from flowseg import values as v
 from flowseg.errors import UsageError
 from flowseg.graph.plugins import known_nodes
 from flowseg.testing.scenes import Scene, scenes
+from flowseg.values.raster import Raster
 
 V = TypeVar("V", bound=v.Value)
 Maker = Callable[[Scene], st.SearchStrategy[Any]]
@@ -20,7 +21,7 @@ Maker = Callable[[Scene], st.SearchStrategy[Any]]
 _MAKERS: dict[type, Maker] = {}
 
 
-def register(kind: type[V], maker: Callable[[Scene], st.SearchStrategy[V]]) -> None:
+def register(kind: type, maker: Maker) -> None:
     """Say how to draw a type of your own."""
     _MAKERS[kind] = maker
 
@@ -142,6 +143,11 @@ def _labels(draw: st.DrawFn, scene: Scene) -> v.Labels:
     return v.Labels(ids if scene.mask is None else ids * scene.mask, scene.mask)
 
 
+def _truths(scene: Scene) -> st.SearchStrategy[v.Truth]:
+    ids = np.stack([scene.patch_ids, scene.patch_ids[::-1] // 2 + 1])
+    return st.sampled_from([v.Truth(ids[:count], scene.mask) for count in (1, 2)])
+
+
 register(v.Image, _images)
 register(v.Depth, _depths)
 register(v.Samples, _samples)
@@ -150,6 +156,10 @@ register(v.Plane, lambda scene: _densities(scene).map(lambda density: density.pl
 register(v.Seeds, _seeds)
 register(v.Mixture, _mixtures)
 register(v.Labels, _labels)
+register(v.Truth, _truths)
+register(
+    Raster, lambda scene: st.one_of(_images(scene), _labels(scene), _features(v.Features, scene))
+)
 
 images = partial(values, v.Image)
 depths = partial(values, v.Depth)

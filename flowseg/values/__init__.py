@@ -10,6 +10,7 @@ from flowseg.values.mixture import Mixture
 from flowseg.values.outlier_curve import OutlierCurve
 from flowseg.values.reports import Picture, Table
 from flowseg.values.samples import Samples
+from flowseg.values.scores import Overlaps, Score, Truth
 from flowseg.values.seeds import Seeds
 
 __all__ = [
@@ -24,12 +25,15 @@ __all__ = [
     "Munsell",
     "Normals",
     "OutlierCurve",
+    "Overlaps",
     "Picture",
     "Plane",
     "Points",
     "Samples",
+    "Score",
     "Seeds",
     "Table",
+    "Truth",
     "Value",
     "array_of",
 ]

@@ -1,5 +1,5 @@
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -18,6 +18,8 @@ class Image(Raster):
     Pixels are uint8 or uint16 on sRGB's transfer curve, or float32 in linear light. Linear values
     may lie outside 0..1, which is how wide-gamut colours are kept.
     """
+
+    channels_last: ClassVar[bool] = True
 
     pixels: NDArray[Any] = array_of(None)
     mask: Mask | None = array_of(np.bool_, default=None)

@@ -1,9 +1,11 @@
 """What all pixel-sized values share."""
 
 from abc import abstractmethod
-from typing import TYPE_CHECKING, ClassVar, Self
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from flowseg.arrays import Mask
 from flowseg.errors import InputError
@@ -17,6 +19,9 @@ class Raster(Value):
     """A value on the pixel grid. Its `mask` is True at valid pixels, or None if all are valid."""
 
     per_pixel: ClassVar[bool] = True
+
+    channels_last: ClassVar[bool] = False
+    """Whether its arrays are rows × columns × channels, rather than channels × rows × columns."""
 
     if TYPE_CHECKING:
 
@@ -41,6 +46,16 @@ class Raster(Value):
     def masked(self, keep: Mask) -> Self:
         """The same, valid only where it was valid and `keep` is True."""
         return self.replace(mask=self.valid & keep)
+
+    def with_planes(self, change: Callable[[NDArray[Any]], NDArray[Any]]) -> Self:
+        """Change each pixel-sized array, mask included. It is given with rows and columns last."""
+        changes = {}
+        for name, part in self.contents().items():
+            if isinstance(part, np.ndarray) and self.channels_last and part.ndim == 3:
+                changes[name] = np.moveaxis(change(np.moveaxis(part, 2, 0)), 0, 2)
+            elif isinstance(part, np.ndarray) and part.shape[-2:] == self.shape:
+                changes[name] = change(part)
+        return self.replace(**changes)
 
     def layout(self) -> Laws:
         yield "it has at least one pixel", min(self.shape) > 0

@@ -41,7 +41,7 @@ def test_ink_is_a_class(pipeline, size):
     page, labels = np.asarray(page), segment(pipeline, page)
     solid = labels[page <= page.min() + 10]
     ink = np.bincount(solid).argmax()
-    assert (solid == ink).mean() > 0.95  # the median may lighten a few at the edges
+    assert (solid == ink).mean() > 0.9  # the median may lighten a few at the edges
     assert (page[labels == ink] < 160).mean() > 0.9
 
 

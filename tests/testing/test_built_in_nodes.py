@@ -53,7 +53,7 @@ def test_every_type_has_a_strategy_of_lawful_values(kind, data):
 @pytest.mark.parametrize("kind", TYPES, ids=lambda kind: kind.__name__)
 def test_every_type_shows_itself_in_a_notebook(kind):
     value = find(strategies.values(kind), lambda _: True)
-    assert hasattr(value, "_repr_html_") or value._repr_png_().startswith(b"\x89PNG")
+    assert value._repr_html_() if hasattr(value, "_repr_html_") else value._repr_png_()
 
 
 @pytest.mark.parametrize(

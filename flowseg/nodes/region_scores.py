@@ -1,0 +1,119 @@
+"""Scores of regions against truth. With several truths, each is a mean over them."""
+
+from collections.abc import Callable
+from typing import Literal
+
+import numpy as np
+import scipy
+
+from flowseg.arrays import Doubles, Integers
+from flowseg.graph.node import node
+from flowseg.values import Overlaps, Score
+from flowseg.values.scores import Contingency
+
+
+def _mean(
+    overlaps: Overlaps,
+    measure: Callable[[Contingency], float],
+    better: Literal["higher", "lower"] = "higher",
+) -> Score:
+    measured = [measure(table) for table in overlaps.tables()]
+    return Score(sum(measured) / max(len(measured), 1), better, bool(measured))
+
+
+def _best_by(groups: Integers, values: Doubles) -> Integers:
+    """The entry with the largest value in each group."""
+    order = np.argsort(-values, kind="stable")
+    return order[np.unique(groups[order], return_index=True)[1]]
+
+
+def _pairs(table: Contingency) -> tuple[float, float, float, float]:
+    """Ordered pairs of pixels: together in both, in the labels, in the truth, and all."""
+    sizes = table.pixels, table.sizes(table.labels), table.sizes(table.regions), table.pixels.sum()
+    both, labels, regions, every = (float((table.pixels * (size - 1)).sum()) for size in sizes)
+    return both, labels, regions, every
+
+
+@node
+def covering(overlaps: Overlaps) -> Score:
+    """Each true region's best intersection over union, weighted by area and pooled over images."""
+
+    def measure(table: Contingency) -> float:
+        covered = table.intersections_over_unions() * table.sizes(table.regions)
+        return float(covered[_best_by(table.regions, covered)].sum() / table.pixels.sum())
+
+    return _mean(overlaps, measure).replace(weight=overlaps.entries[:, 3].sum())
+
+
+@node
+def pri(overlaps: Overlaps) -> Score:
+    """The probabilistic Rand index: the share of pixel pairs on which labels and truth agree."""
+
+    def measure(table: Contingency) -> float:
+        both, labels, regions, every = _pairs(table)
+        return 1 - (labels + regions - 2 * both) / max(every, 1)
+
+    return _mean(overlaps, measure)
+
+
+@node
+def adjusted_rand(overlaps: Overlaps) -> Score:
+    """Hubert and Arabie's Rand index, corrected for chance."""
+
+    def measure(table: Contingency) -> float:
+        both, labels, regions, every = _pairs(table)
+        chance = labels * regions / max(every, 1)
+        return (
+            1.0
+            if labels == regions == both
+            else (both - chance) / ((labels + regions) / 2 - chance)
+        )
+
+    return _mean(overlaps, measure)
+
+
+@node
+def vi(overlaps: Overlaps) -> Score:
+    """The variation of information, in bits. Lower is better."""
+
+    def measure(table: Contingency) -> float:
+        ratios = table.sizes(table.labels) * table.sizes(table.regions) / np.square(table.pixels)
+        return float((table.pixels * np.log2(ratios)).sum() / table.pixels.sum())
+
+    return _mean(overlaps, measure, "lower")
+
+
+@node
+def mean_iou(overlaps: Overlaps) -> Score:
+    """The true regions' mean intersection over union, under the best one-to-one matching."""
+
+    def measure(table: Contingency) -> float:
+        rows, columns = (
+            np.unique(ids, return_inverse=True)[1] for ids in (table.regions, table.labels)
+        )
+        count, width = rows.max() + 1, columns.max() + 1
+        # A spare column for each region lets it go unmatched.
+        costs = np.concatenate([2 - table.intersections_over_unions(), np.full(count, 2.0)])
+        places = np.append(rows, np.arange(count)), np.append(columns, width + np.arange(count))
+        graph = scipy.sparse.csr_array((costs, places))
+        matched = scipy.sparse.csgraph.min_weight_full_bipartite_matching(graph)
+        return float(2 - np.mean(graph[matched]))
+
+    return _mean(overlaps, measure)
+
+
+@node
+def purity(overlaps: Overlaps) -> Score:
+    """Of the pixels kept (not 0), the share that lie in their class's commonest true region."""
+
+    def measure(table: Contingency) -> float:
+        return float(table.pixels[_best_by(table.labels, table.pixels)].sum() / table.pixels.sum())
+
+    return _mean(Overlaps(overlaps.entries[overlaps.entries[:, 1] > 0]), measure)
+
+
+@node
+def kept_share(overlaps: Overlaps) -> Score:
+    """The share of the scored pixels that have a class. Read it beside purity."""
+    share = _mean(overlaps, lambda table: table.pixels[table.labels > 0].sum() / table.pixels.sum())
+    return share.replace(better="neither")

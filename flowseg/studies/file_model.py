@@ -1,0 +1,37 @@
+"""The keys of a study file."""
+
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+FORMAT = 1
+
+
+class DataEntry(BaseModel):
+    model_config = ConfigDict(extra="forbid", defer_build=True)
+
+    images: Path | list[Path] | None = None
+    truth: Path | None = None
+    scenes: int | None = Field(None, ge=1, le=100_000)
+
+
+class StudyFile(BaseModel):
+    model_config = ConfigDict(extra="forbid", defer_build=True)
+
+    pipeline: Any = None
+    images: Path | list[Path] | None = None
+    truth: Path | None = None
+    vary: dict[str, Any] = {}
+    scenes: int | None = Field(None, ge=1, le=100_000)
+    ignore: int | None = Field(None, ge=0)
+    inputs: dict[str, Path] = {}
+    choose_on: DataEntry | None = None
+    combine: Literal["product", "one-at-a-time", "list"] | None = None
+    variants: list[dict[str, Any]] = []
+    exclude: list[dict[str, Any]] = []
+    repeats: int = Field(1, ge=1, le=1000)
+    scores: list[Any] | None = Field(None, min_length=1)
+    rank_by: str | None = None
+    description: str = ""
+    format: int = Field(FORMAT, ge=1, le=FORMAT)

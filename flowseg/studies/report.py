@@ -1,0 +1,82 @@
+"""report.html: one file, which needs no network and no script."""
+
+import base64
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from flowseg import drawing
+from flowseg.drawing.pages import render
+from flowseg.graph.diagram import svg
+from flowseg.studies import tables
+from flowseg.studies.findings import Findings
+from flowseg.studies.statistics import RESAMPLES, Difference
+
+
+def report(findings: Findings) -> Iterator[bytes]:
+    study, summary = findings.study, findings.summary
+    name, ranks = study.rank_by, summary["rank"]
+    differences = [
+        Difference(*(row[f"{name}_{part}"] for part in ("difference", "low", "high")))
+        for row in summary.rows()
+    ]
+    is_ranked = ~np.isnan(ranks)
+    chart = drawing.plots.quality_against_time(
+        summary["seconds"][is_ranked],
+        summary[name][is_ranked],
+        [f"{rank:.0f}" for rank in ranks[is_ranked]],
+        summary["variant"][is_ranked] == "baseline",
+        name,
+    )
+    return render(
+        "report.html",
+        study=study,
+        findings=findings,
+        better=findings.reported.better[findings.column],
+        ranking=zip(summary.rows(), differences, _bars(differences)),
+        effects=list(zip(findings.effects, _bars([each.difference for each in findings.effects]))),
+        chart=base64.b64encode(chart).decode(),
+        graph=svg(study.variants[0].pipeline.plan(), _varied_nodes(findings)),
+        gallery=list(_gallery(findings)),
+        number=tables.number,
+        resamples=RESAMPLES,
+    )
+
+
+def _bars(differences: Sequence[Difference]) -> list[Any]:
+    """Each difference as places from 0 to 200 on one scale, followed by the place of 0."""
+    table = np.nan_to_num(np.reshape(differences, (-1, 3)))
+    low, high = table.min(initial=0), table.max(initial=0)
+    places = np.column_stack([table, np.zeros(len(table))])
+    return list((6 + 188 * (places - low) / (high - low or 1)).round(1).tolist())
+
+
+def _varied_nodes(findings: Findings) -> set[str]:
+    """The baseline's nodes that some variant swaps, sets or leaves out."""
+    baseline, *others = (variant.pipeline.plan().tasks for variant in findings.study.variants)
+    return {
+        name
+        for name, task in baseline.items()
+        for other in others
+        if name not in other
+        or (other[name].node, other[name].settings) != (task.node, task.settings)
+    }
+
+
+def _gallery(findings: Findings) -> Iterator[tuple[str, list[tuple[str, str, str]]]]:
+    values = findings.reported.values[findings.column]
+    for _, index, image, pictures in findings.reported.gallery:
+        yield (
+            image,
+            [
+                (shown, "", jpeg)
+                if isinstance(shown, str)
+                else (
+                    findings.study.variants[shown].name,
+                    tables.number(values[shown, index]),
+                    jpeg,
+                )
+                for shown, jpeg in pictures
+            ],
+        )
