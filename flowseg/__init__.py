@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from flowseg import source as source  # first, to see the source as it is when it is loaded
 
 if TYPE_CHECKING:
+    from flowseg.batch import fit as fit
     from flowseg.batch import run_batch as run_batch
     from flowseg.graph.cache import Cache as Cache
     from flowseg.graph.node import node as node
@@ -29,6 +30,7 @@ _HOMES = {
     "ablate": "studies",
     "load_study": "studies",
     "score": "studies",
+    "fit": "batch",
     "load": "pipeline",
     "load_plugin": "graph.plugins",
     "node": "graph.node",

@@ -19,6 +19,7 @@ from flowseg.graph.node import AnyNode
 from flowseg.graph.plan import Plan, make_plan
 from flowseg.graph.spec import Spec
 from flowseg.graph.value import Value
+from flowseg.models import with_models
 
 _FOLDER = Path(__file__).parent / "pipelines"
 BUILT_IN = dict(sorted((file.stem, file) for file in _FOLDER.glob("*.yaml")))
@@ -165,6 +166,12 @@ class Pipeline:
             self._plans[keep] = make_plan(self.spec, wanted)
         return self._plans[keep]
 
+    def specialised(self, inputs: Mapping[str, Any]) -> "Pipeline":
+        """With the stages that any model among the inputs records."""
+        loader = Loader(BUILT_IN)
+        spec = with_models(self.spec, inputs, loader)
+        return self if spec is self.spec else Pipeline.checked(spec, self.name, loader)
+
     def run(
         self, *, cache: Cache | str | Path | bool = True, keep: Iterable[str] = (), **inputs: Any
     ) -> Result:
@@ -173,7 +180,7 @@ class Pipeline:
         `cache` is True for the usual folder, False for none, or a folder. `keep` names more
         nodes to return.
         """
-        plan = self.plan(keep)
+        plan = self.specialised(inputs).plan(keep)
         input_files.check_names(inputs, plan.inputs, self.spec.inputs)
         prepared = input_files.prepare(inputs, plan.inputs)
         return Result(*execute(plan, prepared, as_cache(cache), history=self.name))

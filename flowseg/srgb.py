@@ -47,3 +47,15 @@ def linear_from_lab(lab: ArrayLike) -> Doubles:
 
 def from_lab(lab: ArrayLike) -> Bytes:
     return encode(linear_from_lab(lab))
+
+
+def to_lab(encoded: Doubles) -> Doubles:
+    """One colour of 0..1. Whole pictures go through a kernel instead."""
+    xyz = TO_XYZ @ decode(encoded)
+    x, y, z = np.where(xyz > (6 / 29) ** 3, np.cbrt(xyz), xyz * (841 / 108) + 4 / 29)
+    return np.array([116 * y - 16, 500 * (x - y), 200 * (y - z)])
+
+
+def hex_codes(lab: ArrayLike) -> NDArray[np.str_]:
+    """Such as "#3a7d2c", for each row of CIELAB."""
+    return np.array([f"#{colour.tobytes().hex()}" for colour in from_lab(lab)], "U7")

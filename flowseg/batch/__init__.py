@@ -1,6 +1,7 @@
 """Running a pipeline over files, with a folder of results for each."""
 
+from flowseg.batch.fit import Fitted, fit
 from flowseg.batch.run import run_batch
 from flowseg.batch.summary import Finished
 
-__all__ = ["Finished", "run_batch"]
+__all__ = ["Finished", "Fitted", "fit", "run_batch"]

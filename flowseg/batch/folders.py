@@ -1,6 +1,5 @@
 """The output folder. Only files that flowseg wrote are ever replaced or deleted."""
 
-import json
 import os
 import shutil
 import signal
@@ -8,39 +7,24 @@ import threading
 import uuid
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from flowseg.batch.job import Product
+from flowseg.batch.records import RECORD, is_result, read_record
 from flowseg.errors import InputError
 from flowseg.files.file import File
 from flowseg.files.writing import json_file, write_file
-
-RECORD = "run.json"
-
-
-def read_record(folder: Path) -> dict[str, Any]:
-    """The run.json of a result folder, or nothing for any other folder."""
-    try:
-        record = json.loads((folder / RECORD).read_bytes())
-        is_ours = "flowseg" in record["versions"] and all(
-            Path(name).name == name for name in record["files"]
-        )
-    except (OSError, ValueError, LookupError, TypeError):
-        return {}
-    return dict(record) if is_ours and "source" in record else {}
 
 
 class OutputFolder:
     def __init__(self, path: Path) -> None:
         self.path, self.resolved = path, path.resolve()
-        self._files_in = lru_cache(maxsize=16)(lambda folder: read_record(folder).get("files", ()))
 
     def holds_result(self, file: Path) -> bool:
         """Whether flowseg wrote this file into this output folder."""
         file = file.resolve()
-        return file.parent.parent == self.resolved and file.name in self._files_in(file.parent)
+        return file.parent.parent == self.resolved and is_result(file)
 
     def _source(self, picture: Path) -> str:
         """Relative, so that pictures and results can be moved together."""

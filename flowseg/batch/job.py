@@ -9,9 +9,10 @@ import numpy as np
 import flowseg
 from flowseg.batch.sources import Case
 from flowseg.errors import FlowsegError
-from flowseg.files.writing import files_of
+from flowseg.files.writing import files_of, mask_files
 from flowseg.graph import libraries
 from flowseg.graph.cache import Cache
+from flowseg.graph.codec import digest_json
 from flowseg.graph.execute import Outcome, execute
 from flowseg.graph.plan import Plan
 from flowseg.graph.recipes import signature
@@ -36,9 +37,11 @@ class Job:
     resolved: Mapping[str, Any]
     cache: Cache | bool
     history: str
+    masks: bool
 
     def signature(self, inputs: Mapping[str, Any]) -> str | None:
-        return signature(self.plan, {name: given.identify() for name, given in inputs.items()})
+        found = signature(self.plan, {name: given.identify() for name, given in inputs.items()})
+        return found and digest_json([found, self.masks])
 
     def __call__(self, case: Case) -> Product:
         inputs = case.prepared(self.plan)
@@ -74,6 +77,11 @@ class Job:
 
         for name in self.outputs:
             add(name, files_of(values[name]))
+        labels, classes = values.get("labels"), values.get("classes")
+        if self.masks and isinstance(labels, Labels):
+            is_listed = isinstance(classes, Table) and "label" in classes.columns
+            ids = classes["label"] if is_listed else np.flatnonzero(labels.counts()[1:]) + 1  # type: ignore[index]
+            files |= mask_files(labels, ids.tolist())
         for name, context in self.kept.items():
             value = values[f"keep {name}"]
             png = value.png([values[f"keep {other}"] for other in context])
@@ -93,5 +101,9 @@ def _measurements(outcome: Outcome) -> dict[str, Any]:
             "masked": size - valid,
         }
     if isinstance(classes, Table):
-        found |= {"class_columns": list(classes.columns), "classes": list(classes.rows())}
+        rows = [
+            {key: cell if cell == cell else None for key, cell in row.items()}
+            for row in classes.rows()
+        ]
+        found |= {"class_columns": list(classes.columns), "classes": rows}
     return found

@@ -1,68 +1,90 @@
 """The nodes that a batch adds to a pipeline: the class table, the preview and any exports."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import networkx as nx
 
 from flowseg import nodes
+from flowseg.errors import UsageError, suggest
 from flowseg.graph.check import dependency_graph
-from flowseg.graph.spec import Spec
+from flowseg.graph.node import AnyNode
+from flowseg.graph.spec import Spec, owner
 from flowseg.pipeline import Pipeline
-from flowseg.values import Image, Labels, Picture, Table, Value
+from flowseg.values import Image, Labels, Model, Picture, Table, Value
 from flowseg.values.raster import Raster
 
+EXPORTS = ("masks", "regions", "outlines")
 
-def with_reports(pipeline: Pipeline) -> Pipeline:
-    """Give a pipeline with a `labels` output the outputs `classes` and `preview`.
 
-    A node of that name and type is used if there is one, so that a pipeline can set its style.
+def with_reports(
+    pipeline: Pipeline, exports: Collection[str] = (), pixels_per_mm: float | None = None
+) -> Pipeline:
+    """Give a pipeline with a `labels` output the outputs `classes`, `preview` and any exports.
+
+    If it has a node of that name and type already, that one is used, with its own settings.
     """
+    for name in set(exports) - set(EXPORTS):
+        raise UsageError(f'"{name}" cannot be exported. {suggest(name, EXPORTS)}')
     spec = pipeline.spec
     labels = spec.outputs.get("labels", "")
     if not _gives(spec, labels, Labels):
+        if exports:
+            raise UsageError('Exports need a pipeline with an output "labels".')
         return pipeline
-    image = next((name for name in spec.inputs if _gives(spec, name, Image)), None)
+
     added: dict[str, Any] = {}
-    lab = next((name for name, step in spec.steps.items() if _is_lab_of(step, image)), None)
-    if image and not lab:
-        lab = "report/lab"
-        added[lab] = {"use": nodes.to_lab, "in": {"image": image}}
-    usual: dict[str, Any] = {
-        "classes": (Table, {"use": nodes.class_table, "in": {"labels": labels, "lab": lab}})
-    }
-    if image:
-        usual["preview"] = Picture, {"use": nodes.preview, "in": {"image": image, "labels": labels}}
+    offers = {"labels": labels, "image": _first(spec, spec.inputs, Image)}
+    offers["model"] = _first(spec, spec.inputs, Model)
+    # Colours are measured after any white balance, and before any filter.
+    if measured := offers["image"] and (
+        _first(spec, spec.upstream(owner(labels)), Image) or offers["image"]
+    ):
+        same = (
+            n
+            for n, s in spec.steps.items()
+            if s.node is nodes.to_lab and s.wires["image"] == measured
+        )
+        offers["lab"] = lab = next(same, "report/lab")
+        added[lab] = {"use": nodes.to_lab, "in": {"image": measured}}
+
+    usual: dict[str, AnyNode] = {"classes": nodes.class_table, "preview": nodes.preview}
+    usual |= {"regions": nodes.region_table} if "regions" in exports else {}
+    usual |= {"outlines": nodes.outlines} if "outlines" in exports else {}
     outputs = {}
-    for name, (kind, entry) in usual.items():
+    for name, node in usual.items():
+        own = spec.steps.get(name)
         if name in spec.outputs:
             continue
-        is_own = (
-            name in spec.steps and "labels" in spec.steps[name].wires and _gives(spec, name, kind)
-        )
-        outputs[name] = name if is_own else f"report/{name}"
-        added[outputs[name]] = {"in": {"labels": labels}} if is_own else entry
-    return pipeline.extend({"nodes": added, "outputs": outputs})
+        if own and own.node and "labels" in own.wires and _gives(spec, name, node.outputs[""].type):
+            outputs[name], node, entry = name, own.node, {"in": {"labels": labels}}
+        elif all(offers.get(port) or declared.optional for port, declared in node.ports.items()):
+            outputs[name], entry = f"report/{name}", {"in": {p: offers.get(p) for p in node.ports}}  # type: ignore[misc]
+        else:
+            continue
+        has_scale = pixels_per_mm is not None and "pixels_per_mm" in node.defaults
+        scale = {"pixels_per_mm": pixels_per_mm} if has_scale else {}
+        added[outputs[name]] = entry | {"use": node, "with": scale}
+    return pipeline.extend({"nodes": added, "outputs": outputs}, origin="--pixels-per-mm")
 
 
 def _gives(spec: Spec, source: str, kind: type[Value]) -> bool:
     return issubclass(spec.type_of(source, {}) or Value, kind)
 
 
-def _is_lab_of(step: Any, image: str | None) -> bool:
-    return step.node is nodes.to_lab and step.wires["image"] == image
+def _first(spec: Spec, sources: Iterable[str], kind: type[Value]) -> str | None:
+    return next((source for source in sources if _gives(spec, source, kind)), None)
 
 
 def context_of(pipeline: Pipeline, kept: str, running: Collection[str]) -> list[str]:
     """The small values that a kept stage's picture may show with it, nearest first."""
     spec = pipeline.spec
-    name = spec.follow(kept).partition(".")[0]
-    if _gives(spec, spec.follow(kept), Raster):
+    source = spec.follow(kept)
+    if _gives(spec, source, Raster):
         return []
-    after = list(nx.bfs_tree(dependency_graph(spec), name))[1:]
-    related = [other for other in [*spec.upstream(name), *after] if other in running]
+    after = list(nx.bfs_tree(dependency_graph(spec), owner(source)))[1:]
     return [
         other
-        for other in related
-        if not any(_gives(spec, other, kind) for kind in (Raster, Table, Picture))
+        for other in [*spec.upstream(owner(source)), *after]
+        if other in running and not any(_gives(spec, other, k) for k in (Raster, Table, Picture))
     ]

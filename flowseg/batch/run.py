@@ -1,12 +1,13 @@
 """A batch from start to end."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from flowseg.batch.folders import OutputFolder, read_record
+from flowseg.batch.folders import OutputFolder
 from flowseg.batch.job import Job
+from flowseg.batch.records import read_record
 from flowseg.batch.reports import context_of, with_reports
 from flowseg.batch.sources import Case, Sources
 from flowseg.batch.summary import Finished, clear_summaries, write_summaries
@@ -30,6 +31,8 @@ def run_batch(
     *,
     inputs: Mapping[str, Any] | None = None,
     keep: Iterable[str] = (),
+    export: Collection[str] = (),
+    pixels_per_mm: float | None = None,
     cache: Cache | str | Path | bool = True,
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -42,9 +45,14 @@ def run_batch(
     A picture that fails is reported in the returned list, and the rest go on. After an
     interrupted batch, results that are up to date already are left as they are.
     """
-    pipeline = with_reports(load(pipeline))
+    pipeline = with_reports(load(pipeline).specialised(inputs or {}), export, pixels_per_mm)
     # A cluster's workers each use their own cache folder.
-    job = _job(pipeline, list(keep), bool(cache) if scheduler else as_cache(cache) or False)
+    job = _job(
+        pipeline,
+        list(keep),
+        "masks" in export,
+        bool(cache) if scheduler else as_cache(cache) or False,
+    )
     folder = OutputFolder(Path(output))
     sources = Sources(
         job.plan,
@@ -52,7 +60,7 @@ def run_batch(
         inputs,
         page=page,
         max_megapixels=max_megapixels,
-        is_result=folder.holds_result,
+        never=folder.holds_result,
     )
     marker = folder.path / _UNFINISHED
     is_resuming = marker.exists()
@@ -89,7 +97,7 @@ def run_batch(
     return list(finished.values())
 
 
-def _job(pipeline: Pipeline, keep: list[str], cache: Cache | bool) -> Job:
+def _job(pipeline: Pipeline, keep: list[str], masks: bool, cache: Cache | bool) -> Job:
     running = pipeline.plan(keep).tasks
     kept = {name: context_of(pipeline, name, running) for name in keep}
     drawn = [*kept, *(other for context in kept.values() for other in context)]
@@ -100,7 +108,7 @@ def _job(pipeline: Pipeline, keep: list[str], cache: Cache | bool) -> Job:
         name: resolved["nodes"][name] | {"with": as_json(task.settings)}
         for name, task in plan.tasks.items()
     }
-    return Job(plan, list(pipeline.spec.outputs), kept, resolved, cache, pipeline.name)
+    return Job(plan, list(pipeline.spec.outputs), kept, resolved, cache, pipeline.name, masks)
 
 
 def _is_up_to_date(job: Job, case: Case, folder: Path) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from flowseg.batch.records import is_result
 from flowseg.errors import InputError, UsageError
 from flowseg.files import inputs as input_files
 from flowseg.files.file import MAX_MEGAPIXELS, File
@@ -45,8 +46,10 @@ class Sources:
         *,
         page: int | None = None,
         max_megapixels: float = MAX_MEGAPIXELS,
-        is_result: Callable[[Path], bool] = lambda path: False,
+        never: Callable[[Path], bool] = lambda path: False,
+        unless_named: Callable[[Path], bool] = is_result,
     ) -> None:
+        """Files are left out if `never` says so, or if `unless_named` does and a search found them."""
         self.named, self.page, self.max_megapixels = dict(named or {}), page, max_megapixels
         self.port = next((name for name in plan.inputs if name not in self.named), "")
         if not self.port:
@@ -59,7 +62,7 @@ class Sources:
             for name, given in self.named.items()
             if isinstance(given, str | os.PathLike)
         }
-        self.paths = find_files(pictures, is_excluded=is_result)
+        self.paths = find_files(pictures, never=never, unless_named=unless_named)
         # Masks often sit in a subfolder of the pictures.
         own = [p for p in self.paths if not any(each.holds(p) for each in self.partners.values())]
         self.paths = own or self.paths

@@ -5,7 +5,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any, NamedTuple
 
-from flowseg.batch.folders import read_record
+from flowseg.batch.records import read_record
 from flowseg.drawing.pages import render
 from flowseg.errors import UsageError
 from flowseg.files.writing import CSV_START, csv_lines, replacing

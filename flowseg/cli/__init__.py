@@ -6,7 +6,7 @@ import sys
 import typer
 
 import flowseg
-from flowseg.cli import ablate, cache, check, graph, nodes, pipelines, run, schema, score
+from flowseg.cli import ablate, cache, check, fit, graph, nodes, pipelines, run, schema, score
 from flowseg.errors import FlowsegError, UsageError
 
 app = typer.Typer(
@@ -18,6 +18,7 @@ app = typer.Typer(
 )
 for command in (
     run.run,
+    fit.fit,
     ablate.ablate,
     score.score,
     check.check,

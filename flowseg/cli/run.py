@@ -24,6 +24,10 @@ def run(
     keep: Annotated[
         options.Texts, typer.Option(metavar="NODE", help="Draw this stage too.")
     ] = None,
+    export: Annotated[
+        options.Texts, typer.Option(metavar="masks|regions|outlines", help="Write these too.")
+    ] = None,
+    pixels_per_mm: Annotated[float | None, typer.Option(help="Give areas in mm² too.")] = None,
     plugins: options.Plugins = None,
     no_cache: options.NoCache = False,
     explain: Annotated[bool, typer.Option("--explain", help="Say why each node ran.")] = False,
@@ -48,6 +52,8 @@ def run(
         output,
         inputs=options.pairs("--input", inputs, "NAME=PATH"),
         keep=keep or (),
+        export=[name for each in export or () for name in each.split(",")],
+        pixels_per_mm=pixels_per_mm,
         cache=not no_cache,
         jobs=jobs,
         scheduler=scheduler,

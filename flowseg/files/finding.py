@@ -14,8 +14,9 @@ PathLike = str | os.PathLike[str]
 
 def find_files(
     given: PathLike | Iterable[PathLike],
-    suffixes: Collection[str] = SUFFIXES,
-    is_excluded: Callable[[Path], bool] = lambda path: False,
+    *,
+    never: Callable[[Path], bool],
+    unless_named: Callable[[Path], bool],
 ) -> list[Path]:
     """Each file once, in the order given. Folders are searched in depth, but not hidden ones.
 
@@ -28,11 +29,11 @@ def find_files(
         matches = sorted(glob.glob(entry, recursive=True)) if is_pattern else []  # noqa: PTH207
         for path in map(Path, matches or [entry]):
             if path.is_dir():
-                files: Iterable[Path] = (f for f in _walk(path) if f.suffix.lower() in suffixes)
+                files: Iterable[Path] = (f for f in _walk(path) if f.suffix.lower() in SUFFIXES)
             else:
-                files = [path] if not matches or path.suffix.lower() in suffixes else []
+                files = [path] if not matches or path.suffix.lower() in SUFFIXES else []
             for file in files:
-                if not is_excluded(file):
+                if not (never(file) or (file != Path(entry) and unless_named(file))):
                     found.setdefault(os.path.realpath(file), file)
     if not found:
         names = ", ".join(entries) or "the inputs"

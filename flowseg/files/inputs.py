@@ -12,11 +12,12 @@ from flowseg import source
 from flowseg.errors import InputError, UsageError, suggest
 from flowseg.files import reading
 from flowseg.files.file import File
+from flowseg.files.models import read_model
 from flowseg.graph.codec import digest_json
 from flowseg.graph.execute import Input
 from flowseg.graph.libraries import base_versions
 from flowseg.graph.recipes import identify
-from flowseg.values import Depth, Image, Labels, Truth, Value
+from flowseg.values import Depth, Image, Labels, Model, Truth, Value
 from flowseg.values.raster import Raster
 
 
@@ -29,6 +30,7 @@ READERS: dict[type[Value], Reader] = {
     Image: Reader(reading.read_image, Image.from_array),
     Depth: Reader(reading.read_depth, Depth.from_array),
     Truth: Reader(reading.read_truth, reading.truth_from_array),
+    Model: Reader(read_model, None),
     Labels: Reader(reading.read_labels, reading.labels_from_array),
 }
 

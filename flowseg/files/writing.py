@@ -12,7 +12,7 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from flowseg.drawing import rasters
-from flowseg.values import Image, Labels, Picture, Table, Value
+from flowseg.values import Image, Labels, Outlines, Picture, Table, Value
 
 CSV_START = "\ufeff".encode()
 """Without it, Excel misreads names that are not ASCII."""
@@ -24,6 +24,8 @@ def files_of(value: Value) -> dict[str, bytes]:
         return dict([_label_file(value)])
     if isinstance(value, Table):
         return {".csv": table_file(value)}
+    if isinstance(value, Outlines):
+        return {".geojson": json.dumps(value.geojson()).encode(), ".svg": value.svg().encode()}
     if isinstance(value, Image):
         return {".png": rasters.png(value.thumbnail(max(value.shape)))}
     picture = {".png": png} if (png := value.png()) else {}
@@ -46,6 +48,11 @@ def _label_file(labels: Labels) -> tuple[str, bytes]:
     file = io.BytesIO()
     imwrite(file, labels.ids, photometric="minisblack", compression="zlib")
     return ".tif", file.getvalue()
+
+
+def mask_files(labels: Labels, ids: Iterable[int]) -> dict[str, bytes]:
+    """A picture for each id, white where that id is."""
+    return {f"mask-{label}.png": rasters.png(labels.ids == label) for label in ids}
 
 
 def table_file(table: Table) -> bytes:
@@ -79,6 +86,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     """Write a file that appears whole or not at all."""
     partial = path.with_name(f".flowseg-{uuid.uuid4().hex}")
     try:
+        path.parent.mkdir(parents=True, exist_ok=True)
         with partial.open("wb") as file:
             yield file
         partial.replace(path)

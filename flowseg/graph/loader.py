@@ -194,7 +194,7 @@ class Loader:
         where = f'node "{name}": '
         replaced = spec.steps.pop(name, None)
         wires = {**(replaced.wires if replaced else spec.nested.get(name, {})), **given.wires}
-        for port in [port for port in given.wires if port not in inner.inputs]:
+        for port in [port for port, to in given.wires.items() if to and port not in inner.inputs]:
             text = f'{where}the pipeline has no input "{port}".'
             self._report(given.place("in", port), text, suggest(port, inner.inputs))
         for port in [port for port in inner.inputs if not wires.get(port)]:

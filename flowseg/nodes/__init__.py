@@ -6,6 +6,7 @@ from flowseg.nodes.boundary_f import boundary_f as boundary_f
 from flowseg.nodes.box_seeds import box_seeds as box_seeds
 from flowseg.nodes.class_table import class_table as class_table
 from flowseg.nodes.classify import classify as classify
+from flowseg.nodes.classify_by_model import classify_by_model as classify_by_model
 from flowseg.nodes.connected_regions import connected_regions as connected_regions
 from flowseg.nodes.find_peaks import find_peaks as find_peaks
 from flowseg.nodes.gaussian_prefilter import gaussian_prefilter as gaussian_prefilter
@@ -16,7 +17,9 @@ from flowseg.nodes.kmeans_plus_plus import kmeans_plus_plus as kmeans_plus_plus
 from flowseg.nodes.median_prefilter import median_prefilter as median_prefilter
 from flowseg.nodes.merge_peaks import merge_peaks as merge_peaks
 from flowseg.nodes.merge_planes import merge_planes as merge_planes
+from flowseg.nodes.model_features import model_features as model_features
 from flowseg.nodes.mrf_map import mrf_map as mrf_map
+from flowseg.nodes.outlines import outlines as outlines
 from flowseg.nodes.overlaps import overlaps as overlaps
 from flowseg.nodes.particle_density import particle_density as particle_density
 from flowseg.nodes.parzen_density import parzen_density as parzen_density
@@ -34,6 +37,8 @@ from flowseg.nodes.region_scores import mean_iou as mean_iou
 from flowseg.nodes.region_scores import pri as pri
 from flowseg.nodes.region_scores import purity as purity
 from flowseg.nodes.region_scores import vi as vi
+from flowseg.nodes.region_table import region_table as region_table
+from flowseg.nodes.remove_backdrop import remove_backdrop as remove_backdrop
 from flowseg.nodes.remove_small_regions import remove_small_regions as remove_small_regions
 from flowseg.nodes.renumber import renumber as renumber
 from flowseg.nodes.restricted_growing import restricted_growing as restricted_growing
@@ -47,3 +52,4 @@ from flowseg.nodes.to_lab import to_lab as to_lab
 from flowseg.nodes.to_munsell import to_munsell as to_munsell
 from flowseg.nodes.to_points import to_points as to_points
 from flowseg.nodes.trimmed_em import trimmed_em as trimmed_em
+from flowseg.nodes.white_balance import white_balance as white_balance

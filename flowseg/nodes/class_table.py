@@ -1,30 +1,28 @@
-from typing import Any
-
 import numpy as np
 
-from flowseg import srgb
 from flowseg.graph.node import node
-from flowseg.toolkit import class_means
-from flowseg.values import Lab, Labels, Table
+from flowseg.toolkit.settings import PixelsPerMm
+from flowseg.toolkit.tables import measurements
+from flowseg.values import Lab, Labels, Model, Table
 
 
 @node
-def class_table(labels: Labels, lab: Lab | None = None) -> Table:
+def class_table(
+    labels: Labels,
+    lab: Lab | None = None,
+    model: Model | None = None,
+    *,
+    pixels_per_mm: PixelsPerMm = None,
+) -> Table:
     """Each class's pixels, share of the unmasked area, and mean colour.
 
-    `spread` is the RMS ΔE of a class's pixels from its mean.
+    `spread` is the RMS ΔE of a class's pixels from its mean. With a model, classes have names, and
+    those that are absent are listed too.
     """
-    counts = labels.counts()
-    ids = np.flatnonzero(counts[1:]) + 1
-    area = labels.ids.size if labels.mask is None else np.count_nonzero(labels.mask)
-    columns: dict[str, Any] = {
-        "label": ids,
-        "pixels": counts[ids],
-        "share": counts[ids] / max(area, 1),
-    }
-    if lab is not None:
-        _, means, spreads = class_means(lab, labels)
-        columns |= dict(zip(lab.channels, means[ids].round(3).T))
-        codes = [f"#{colour.tobytes().hex()}" for colour in srgb.from_lab(means[ids])]
-        columns |= {"hex": np.array(codes, "U7"), "spread": spreads[ids].round(3)}
-    return Table(columns)
+    ids = np.flatnonzero(labels.counts()[1:]) + 1
+    named = {}
+    if model is not None:
+        names = dict(enumerate(model.classes, 1))
+        ids = np.union1d(ids, np.arange(1, len(names) + 1))
+        named["name"] = np.array([names.get(label, "") for label in ids.tolist()], str)
+    return Table({"label": ids, **named, **measurements(labels, ids, lab, pixels_per_mm)})

@@ -7,6 +7,7 @@ from pydantic import Field
 from flowseg.arrays import Ids
 from flowseg.graph.node import node
 from flowseg.toolkit import borders, class_means, connected
+from flowseg.toolkit.regions import classes_of
 from flowseg.values import Features, Labels
 
 
@@ -34,8 +35,7 @@ def remove_small_regions(
     least = max(min_pixels, min_share * np.count_nonzero(labels.valid))
     pairs, lengths = borders(pieces)
     pairs, lengths = np.concatenate([pairs, pairs[:, ::-1]]), np.tile(lengths, 2)
-    classes = np.zeros(len(sizes), np.int32)
-    classes[pieces.ids] = labels.ids
+    classes = classes_of(pieces, labels)
     groups: Ids = np.arange(len(sizes), dtype=np.int32)
 
     while (is_small := sizes[pairs[:, 0]] < least).any():

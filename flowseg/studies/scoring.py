@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from flowseg import nodes
+from flowseg.batch.records import is_result
 from flowseg.batch.sources import Case, Sources
 from flowseg.errors import FlowsegError, PipelineError, Place, Problem, suggest
 from flowseg.files.finding import PathLike
@@ -132,7 +133,7 @@ def score(
     )
     pipeline = pipeline.output(labels=None)
     plan = pipeline.plan()
-    sources = Sources(plan, labels, {"truth": truth}, is_result=_is_other_result)
+    sources = Sources(plan, labels, {"truth": truth}, unless_named=_is_other_result)
     results = Workers(jobs or 1).map(partial(_score_one, plan), sources.cases(), len(sources))
     names, rows, errors = [], [], []
     for result, path in tracked(zip(results, sources.paths), len(sources), "Scoring"):
@@ -152,7 +153,7 @@ def score(
 
 
 def _is_other_result(path: Path) -> bool:
-    return path.stem != "labels" and path.with_name("run.json").exists()
+    return path.stem != "labels" and is_result(path)
 
 
 def _score_one(plan: Plan, case: Case) -> list[tuple[float, float]]:

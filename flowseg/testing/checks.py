@@ -19,7 +19,7 @@ from flowseg.testing.calls import Call, NodeCheckError
 from flowseg.testing.scenes import scenes
 from flowseg.testing.settings import as_strategy, settings_of
 from flowseg.testing.strategies import values
-from flowseg.values import Features, Labels, Value
+from flowseg.values import Features, Labels, Table, Value
 from flowseg.values.raster import Raster
 
 Law = Callable[[Call], None]
@@ -111,7 +111,13 @@ def untouched_inputs(call: Call) -> None:
 
 
 def finite_output(call: Call) -> None:
-    visible = tuple(_under_mask(output, np.zeros_like) for output in call.outputs)
+    """A table's blank cells, which are NaN, are allowed."""
+    visible = tuple(
+        tuple(column[column == column] for column in output.columns.values())
+        if isinstance(output, Table)
+        else _under_mask(output, np.zeros_like)
+        for output in call.outputs
+    )
     floats = [array for array in _arrays(visible) if array.dtype.kind == "f"]
     assert all(np.isfinite(array).all() for array in floats), "it gave NaN or infinity"
 

@@ -148,6 +148,13 @@ def _truths(scene: Scene) -> st.SearchStrategy[v.Truth]:
     return st.sampled_from([v.Truth(ids[:count], scene.mask) for count in (1, 2)])
 
 
+def _models(scene: Scene) -> st.SearchStrategy[v.Model]:
+    def named(mixture: v.Mixture, max_distance: float | None) -> v.Model:
+        return v.Model(mixture, tuple("abacd"[: len(mixture)]), None, max_distance)
+
+    return st.builds(named, _mixtures(scene), st.sampled_from([None, 20.0]))
+
+
 register(v.Image, _images)
 register(v.Depth, _depths)
 register(v.Samples, _samples)
@@ -157,6 +164,7 @@ register(v.Seeds, _seeds)
 register(v.Mixture, _mixtures)
 register(v.Labels, _labels)
 register(v.Truth, _truths)
+register(v.Model, _models)
 register(
     Raster, lambda scene: st.one_of(_images(scene), _labels(scene), _features(v.Features, scene))
 )

@@ -3,7 +3,7 @@
 import numpy as np
 import skimage
 
-from flowseg.arrays import Integers
+from flowseg.arrays import Ids, Integers
 from flowseg.values import Labels
 
 
@@ -22,3 +22,10 @@ def borders(labels: Labels) -> tuple[Integers, Integers]:
         keys.append(np.minimum(one, other) * size + np.maximum(one, other))
     found, lengths = np.unique(np.concatenate(keys), return_counts=True)
     return np.column_stack(np.divmod(found, size))[found >= size], lengths[found >= size]
+
+
+def classes_of(regions: Labels, labels: Labels) -> Ids:
+    """For each id from 0 of regions that each lie in one class, that class."""
+    classes = np.zeros(regions.highest + 1, np.int32)
+    classes[regions.ids] = labels.ids
+    return classes

@@ -33,3 +33,6 @@ PlaneTolerance = Annotated[
     float,
     Field(ge=0.1, le=1000, description="How far off a plane, in the sensor's measured noise."),
 ]
+PixelsPerMm = Annotated[
+    float | None, Field(ge=1e-9, le=1e9, description="The scale, for areas in mm².")
+]

@@ -7,7 +7,9 @@ from flowseg.values.features import Features, Lab, Munsell, Normals, Points
 from flowseg.values.image import Image
 from flowseg.values.labels import Labels
 from flowseg.values.mixture import Mixture
+from flowseg.values.model import Model
 from flowseg.values.outlier_curve import OutlierCurve
+from flowseg.values.outlines import Outlines
 from flowseg.values.reports import Picture, Table
 from flowseg.values.samples import Samples
 from flowseg.values.scores import Overlaps, Score, Truth
@@ -22,9 +24,11 @@ __all__ = [
     "Labels",
     "Laws",
     "Mixture",
+    "Model",
     "Munsell",
     "Normals",
     "OutlierCurve",
+    "Outlines",
     "Overlaps",
     "Picture",
     "Plane",

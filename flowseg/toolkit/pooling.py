@@ -1,0 +1,42 @@
+"""The samples of many pictures as one, in bounded memory."""
+
+import numpy as np
+
+from flowseg.errors import InputError
+from flowseg.values import Samples
+
+
+class SamplePool:
+    """Samples in one cell are united. Cells are a resolution wide, and double if they are too many."""
+
+    def __init__(self, most_cells: int = 200_000) -> None:
+        self._parts: list[Samples] = []
+        self._most_cells, self._cell = most_cells, 1.0
+
+    def add(self, samples: Samples) -> None:
+        if self._parts and samples.channels != self._parts[0].channels:
+            raise InputError("Samples with different channels cannot be pooled.")
+        self._parts.append(samples)
+        if len(self._parts) > 64 or sum(map(len, self._parts[1:])) > self._most_cells:
+            self.samples()
+
+    def samples(self) -> Samples:
+        pooled = self._parts[0].replace(
+            points=np.concatenate([part.points for part in self._parts]),
+            counts=np.concatenate([part.counts for part in self._parts]),
+        )
+        while len(pooled := _united(pooled, self._cell)) > self._most_cells:
+            self._cell *= 2
+        self._parts = [pooled]
+        return pooled
+
+
+def _united(samples: Samples, cell: float) -> Samples:
+    if not len(samples):
+        return samples
+    cells = np.rint(samples.points / (cell * np.array(samples.resolution)))
+    order = np.lexsort(cells.T[::-1])
+    starts = np.flatnonzero(np.append(True, np.diff(cells[order], axis=0).any(axis=1)))
+    counts = np.add.reduceat(samples.counts[order], starts)
+    sums = np.add.reduceat((samples.points * samples.counts[:, None])[order], starts)
+    return samples.replace(points=sums / counts[:, None], counts=counts)

@@ -1,0 +1,28 @@
+"""Columns that tables of classes and of regions share."""
+
+from typing import Any
+
+import numpy as np
+
+from flowseg import srgb
+from flowseg.arrays import Integers
+from flowseg.toolkit.pixels import class_means
+from flowseg.values import Lab, Labels
+
+
+def measurements(
+    labels: Labels, ids: Integers, lab: Lab | None, pixels_per_mm: float | None
+) -> dict[str, Any]:
+    """The area and colour of each id. One that is absent has area 0 and no colour."""
+    pixels = np.append(labels.counts(), 0)[np.minimum(ids, labels.highest + 1)]
+    area = labels.ids.size if labels.mask is None else np.count_nonzero(labels.mask)
+    columns = {"pixels": pixels, "share": pixels / max(area, 1)}
+    if pixels_per_mm:
+        columns["mm2"] = pixels / pixels_per_mm**2
+    if lab is not None:
+        _, means, spreads = (part[ids * (pixels > 0)] for part in class_means(lab, labels))
+        blank = np.where(pixels > 0, 0, np.nan)
+        columns |= dict(zip(lab.channels, means.round(3).T + blank))
+        columns["hex"] = np.where(pixels > 0, srgb.hex_codes(means), "")
+        columns["spread"] = spreads.round(3) + blank
+    return columns
