@@ -48,6 +48,14 @@ def distinct_colours(ids: NDArray[Any]) -> Bytes:
     return np.where(ids[..., None] > 0, srgb.from_lab(lab)[(ids - 1) % 252], np.uint8(0))
 
 
+def outline(ids: NDArray[Any]) -> Mask:
+    """The pixels whose id differs from the one above or to the left."""
+    edge = np.zeros(ids.shape, np.bool_)
+    edge[1:] |= ids[1:] != ids[:-1]
+    edge[:, 1:] |= ids[:, 1:] != ids[:, :-1]
+    return edge
+
+
 def side_by_side(*panels: Bytes) -> Bytes:
     panels = tuple(map(enlarged, panels))
     gap = np.full((len(panels[0]), 8, 3), 255, np.uint8)

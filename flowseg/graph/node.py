@@ -84,6 +84,11 @@ class Node(Generic[P, R]):
 
     def _declared_outputs(self) -> dict[str, Port]:
         returned = self.hints.get("return")
+        returned = (
+            typing.get_origin(returned)
+            if hasattr(typing.get_origin(returned), "_fields")
+            else returned
+        )
         hints = typing.get_type_hints(returned) if hasattr(returned, "_fields") else {"": returned}
         outputs = {name: self._port("the output", hint) for name, hint in hints.items()}
         variables = {port.variable for port in self.ports.values() if not port.optional}

@@ -14,8 +14,12 @@ if TYPE_CHECKING:
     from flowseg.kernels import cells as cells
     from flowseg.kernels import colour as colour
     from flowseg.kernels import filters as filters
+    from flowseg.kernels import flooding as flooding
     from flowseg.kernels import gaussians as gaussians
+    from flowseg.kernels import jseg as jseg
     from flowseg.kernels import labels as labels
+    from flowseg.kernels import mean_shift as mean_shift
+    from flowseg.kernels import merging as merging
     from flowseg.kernels import refining as refining
     from flowseg.kernels import surfaces as surfaces
     from flowseg.kernels import trimming as trimming

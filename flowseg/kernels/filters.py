@@ -112,3 +112,76 @@ def convolve(plane: Floats, taps: Floats, out: Floats, start: int, stop: int) ->
             left, right, tap = padded[radius - step :], padded[radius + step :], taps[step]
             for x in range(width):
                 result[x] += tap * (left[x] + right[x])
+
+
+@inline
+def _differences(plane: Floats, mask: Mask, y: int, across: Floats, down: Floats) -> None:
+    """Central differences along one row. A masked or missing neighbour counts as the pixel itself."""
+    height, width = plane.shape
+    up, low = max(y - 1, 0), min(y + 1, height - 1)
+    above, row, below = plane[up], plane[y], plane[low]
+    if mask.size:
+        for x in range(width):
+            left, right, own = max(x - 1, 0), min(x + 1, width - 1), row[x]
+            across[x] = (row[right] if mask[y, right] else own) - (
+                row[left] if mask[y, left] else own
+            )
+            down[x] = (below[x] if mask[low, x] else own) - (above[x] if mask[up, x] else own)
+            if not mask[y, x]:
+                across[x] = down[x] = 0
+        return
+    for x in range(width):
+        down[x] = below[x] - above[x]
+    inner = across[1:]
+    for x in range(width - 2):
+        inner[x] = row[x + 2] - row[x]
+    across[0] = row[min(1, width - 1)] - row[0]
+    across[width - 1] = row[width - 1] - row[max(width - 2, 0)]
+
+
+@kernel
+def add_squared_gradient(plane: Floats, mask: Mask, out: Floats, start: int, stop: int) -> None:
+    across, down = np.empty(plane.shape[1], np.float32), np.empty(plane.shape[1], np.float32)
+    for y in range(start, stop):
+        _differences(plane, mask, y, across, down)
+        result = out[y]
+        for x in range(result.size):
+            result[x] += across[x] * across[x] + down[x] * down[x]
+
+
+@kernel
+def texture_codes(
+    plane: Floats, mask: Mask, unit: float, out: NDArray[np.int32], start: int, stop: int
+) -> None:
+    """4 × the gradient's octave above `unit` (0 to 5), plus the nearest of 4 orientations."""
+    across, down = np.empty(plane.shape[1], np.float32), np.empty(plane.shape[1], np.float32)
+    scale, slope = np.float32(1 / (unit * unit)), np.float32(np.tan(np.pi / 8))
+    for y in range(start, stop):
+        _differences(plane, mask, y, across, down)
+        result = out[y]
+        for x in range(result.size):
+            u, v = across[x], down[x]
+            square = (u * u + v * v) * scale
+            octave = (
+                (square >= 1) + (square >= 4) + (square >= 16) + (square >= 64) + (square >= 256)
+            )
+            diagonal = 1 if u * v > 0 else 3
+            direction = (
+                0 if abs(v) <= slope * abs(u) else 2 if abs(u) < slope * abs(v) else diagonal
+            )
+            result[x] = 4 * octave + direction
+
+
+@kernel
+def structure_tensor(planes: Floats, mask: Mask, out: Floats, start: int, stop: int) -> None:
+    """Add u² − v², 2uv and u² + v² for each channel's differences u across and v down."""
+    across, down = np.empty(planes.shape[2], np.float32), np.empty(planes.shape[2], np.float32)
+    for y in range(start, stop):
+        difference, product, energy = out[0, y], out[1, y], out[2, y]
+        for channel in range(planes.shape[0]):
+            _differences(planes[channel], mask, y, across, down)
+            for x in range(energy.size):
+                u, v = across[x], down[x]
+                difference[x] += u * u - v * v
+                product[x] += np.float32(2) * u * v
+                energy[x] += u * u + v * v

@@ -23,7 +23,7 @@ def plant_markers(relief: Floats, spacing: int, ids: Ids) -> int:
                     off_centre = max(
                         abs(2 * (y - top) + 1 - spacing), abs(2 * (x - left) + 1 - spacing)
                     )
-                    level = relief[y, x] + 1e-4 * off_centre + 1e4 * (2 * off_centre > spacing)
+                    level = relief[y, x] + 0.02 * off_centre + 1e6 * (2 * off_centre > spacing)
                     if level < lowest and ids[y, x] == 0:
                         lowest, at_y, at_x = level, y, x
             if at_y >= 0:
@@ -33,13 +33,14 @@ def plant_markers(relief: Floats, spacing: int, ids: Ids) -> int:
 
 
 @kernel
-def flood(relief: Floats, compactness: float, origins: Ids, ids: Ids) -> None:
+def flood(relief: Floats, compactness: float, origins: Ids, zones: Ids, ids: Ids) -> None:
     """Spread ids over the free pixels, lowest first, through a queue of LEVELS buckets.
 
     A pixel's level is its relief, plus `compactness` times its distance from its id's origin.
-    `ids` has a masked frame one pixel wide.
+    `ids` has a masked frame one pixel wide. If there are `zones`, no id crosses between them.
     """
     width, flat, heights = ids.shape[1], ids.reshape(-1), relief.reshape(-1)
+    zone = zones.reshape(-1)
     first, last = np.zeros(LEVELS, np.int32), np.zeros(LEVELS, np.int32)
     following = np.zeros(flat.size, np.int32)
     for pixel in range(flat.size):
@@ -54,7 +55,7 @@ def flood(relief: Floats, compactness: float, origins: Ids, ids: Ids) -> None:
         first[level], label = following[pixel], flat[pixel]
         for step in (-1, 1, -width, width):
             other = pixel + step
-            if flat[other]:
+            if flat[other] or (zones.size and zone[other] != zone[pixel]):
                 continue
             flat[other], height = label, heights[other]
             if compactness:
@@ -64,7 +65,7 @@ def flood(relief: Floats, compactness: float, origins: Ids, ids: Ids) -> None:
                     other - np.int64(y) * width - origins[label, 1],
                 )
                 height += np.float32(compactness) * np.sqrt(np.float32(down * down + right * right))
-            bucket = max(0, min(int(height), LEVELS - 1))
+            bucket = int(min(height, LEVELS - 1)) if height > 0 else 0
             if first[bucket]:
                 following[last[bucket]] = other
             else:

@@ -54,3 +54,20 @@ def sum_distances(planes: NDArray[np.float32], ids: Ids, centres: NDArray[np.flo
                 squares += (planes[channel, i] - centres[ids[i], channel]) ** 2
             total += np.sqrt(squares)
     return total
+
+
+@kernel
+def count_pairs(rows: Ids, columns: Ids, out: Ids) -> None:
+    for i in range(rows.size):
+        out[np.uint32(rows[i]), np.uint32(columns[i])] += 1
+
+
+@kernel
+def sum_places(ids: Ids, out: NDArray[np.float64]) -> None:
+    """Add up each id's rows, columns and pixels."""
+    for y in range(ids.shape[0]):
+        for x in range(ids.shape[1]):
+            label = np.uint32(ids[y, x])
+            out[label, 0] += y
+            out[label, 1] += x
+            out[label, 2] += 1

@@ -13,13 +13,14 @@ def kmeans_plus_plus(samples: Samples, *, count: ClassCount = 6, seed: RandomSee
     """
     random = np.random.default_rng(seed)
     chosen: list[int] = []
+    planar = samples.points.T.copy()
     nearest, owners = np.full(len(samples), np.inf), np.zeros(len(samples), np.intp)
-    odds = samples.counts
-    while len(chosen) < count and odds.sum() > 0:
-        chosen.append(int(random.choice(len(samples), p=odds / odds.sum())))
-        distances = np.square(samples.points - samples.points[chosen[-1]]).sum(axis=1)
+    odds = np.cumsum(samples.counts)
+    while len(chosen) < count and len(odds) and odds[-1] > 0:
+        chosen.append(int(np.searchsorted(odds, (1 - random.random()) * odds[-1])))
+        distances = np.square(planar - planar[:, chosen[-1], None]).sum(axis=0)
         owners[distances < nearest] = len(chosen) - 1
         nearest = np.minimum(nearest, distances)
-        odds = samples.counts * nearest
+        odds = np.cumsum(samples.counts * nearest)
     weights = samples.totals_by(owners, len(chosen))
     return Seeds(samples.points[chosen], weights, samples.channels)

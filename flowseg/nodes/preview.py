@@ -29,8 +29,6 @@ def preview(
         palette = srgb.from_lab(class_means(lab_of(sample), small)[1])
     panels = [image.thumbnail(), small.thumbnail(palette)]
     if style == "borders":
-        edge = np.zeros(small.shape, np.bool_)
-        edge[1:] |= small.ids[1:] != small.ids[:-1]
-        edge[:, 1:] |= small.ids[:, 1:] != small.ids[:, :-1]
+        edge = rasters.outline(small.ids)
         panels[0] = np.where(edge[..., None], np.array([255, 240, 0], np.uint8), panels[0])
     return Picture.from_png(rasters.png(rasters.side_by_side(*panels)))

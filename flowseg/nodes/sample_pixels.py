@@ -1,26 +1,17 @@
-from typing import Annotated
-
 import numpy as np
-from pydantic import Field
 
 from flowseg.graph.node import node
-from flowseg.toolkit.settings import Channels, RandomSeed
+from flowseg.toolkit.pixels import drawn_pixels
+from flowseg.toolkit.settings import Channels, RandomSeed, SampleSize
 from flowseg.values import Features, Samples
 
 
 @node
 def sample_pixels(
-    features: Features,
-    *,
-    channels: Channels = None,
-    count: Annotated[int, Field(ge=1, description="How many pixels, at most.")] = 8192,
-    seed: RandomSeed = 0,
+    features: Features, *, channels: Channels = None, count: SampleSize = 8192, seed: RandomSeed = 0
 ) -> Samples:
     """A random sample of the valid pixels, for features with too many channels to tabulate."""
     features = features.select(channels or features.channels)
-    valid = None if features.mask is None else np.flatnonzero(features.mask)
-    size = features.planar.shape[1] if valid is None else len(valid)
-    chosen = np.sort(np.random.default_rng(seed).choice(size, min(count, size), replace=False))
-    points = features.planar[:, chosen if valid is None else valid[chosen]].T
-    counts = np.full(len(chosen), size / max(len(chosen), 1))
-    return Samples(points.astype(np.float64), counts, features.channels, features.resolution)
+    chosen, share = drawn_pixels(features, count, seed)
+    points = features.planar[:, chosen].T.astype(np.float64)
+    return Samples(points, np.full(len(chosen), share), features.channels, features.resolution)

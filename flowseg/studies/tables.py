@@ -39,7 +39,7 @@ def summary_cells(findings: Findings, most_scores: int | None = None) -> list[li
                 number(row[ranked]),
                 interval(row, ranked),
                 *(number(row[name]) for name in others),
-                f"{1000 * row['seconds']:.1f}",
+                f"{1000 * row['seconds']:.1f}".replace("nan", "n/a"),
                 str(row["images"]) + f" ({row['failed']} failed)" * bool(row["failed"]),
             ]
         )

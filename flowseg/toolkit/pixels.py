@@ -105,3 +105,11 @@ def class_means(features: Features, labels: Labels) -> tuple[Integers, Doubles, 
     means = sums / np.maximum(counts, 1)[:, None]
     variances = means[:, -1] - np.square(means[:, :-1]).sum(axis=1)
     return counts, means[:, :-1], np.sqrt(np.maximum(variances, 0))
+
+
+def drawn_pixels(features: Features, count: int, seed: int) -> tuple[Integers, float]:
+    """The flat indices of up to `count` valid pixels at random, and how many each stands for."""
+    valid = None if features.mask is None else np.flatnonzero(features.mask)
+    size = features.planar.shape[1] if valid is None else len(valid)
+    chosen = np.sort(np.random.default_rng(seed).choice(size, min(count, size), replace=False))
+    return chosen if valid is None else valid[chosen], size / max(len(chosen), 1)

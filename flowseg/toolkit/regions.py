@@ -3,7 +3,9 @@
 import numpy as np
 import skimage
 
+from flowseg import kernels
 from flowseg.arrays import Ids, Integers
+from flowseg.errors import InputError
 from flowseg.values import Labels
 
 
@@ -29,3 +31,13 @@ def classes_of(regions: Labels, labels: Labels) -> Ids:
     classes = np.zeros(regions.highest + 1, np.int32)
     classes[regions.ids] = labels.ids
     return classes
+
+
+def histograms_of(regions: Labels, classes: Labels) -> Ids:
+    """The pixels of each class in each region, as regions × classes, both from 0."""
+    regions.require_same_size(classes)
+    if (regions.highest + 1) * (classes.highest + 1) > 10**8:
+        raise InputError("there are too many regions and classes for histograms.")
+    counts = np.zeros((regions.highest + 1, classes.highest + 1), np.int32)
+    kernels.labels.count_pairs(regions.ids.ravel(), classes.ids.ravel(), counts)
+    return counts

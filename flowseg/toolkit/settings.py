@@ -36,3 +36,8 @@ PlaneTolerance = Annotated[
 PixelsPerMm = Annotated[
     float | None, Field(ge=1e-9, le=1e9, description="The scale, for areas in mm².")
 ]
+SampleSize = Annotated[int, Field(ge=1, description="How many pixels, at most.")]
+Sigma = Annotated[float, Field(ge=0.1, le=100, description="A standard deviation, in pixels.")]
+CueWeight = Annotated[
+    float, Field(ge=-10, le=10, description="The cue's power in a border's strength.")
+]

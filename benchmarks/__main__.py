@@ -1,0 +1,34 @@
+"""python -m benchmarks DATA [SECTION...] prints Markdown tables. Run nothing else meanwhile."""
+
+import argparse
+import platform
+from pathlib import Path
+
+from benchmarks import overheads, quality, ranges, scaling, speed
+from flowseg import threads
+
+SECTIONS = {
+    "speed": speed.against_peers,
+    "stages": speed.stages,
+    "exactness": speed.exactness,
+    "engine": overheads.engine_and_cache,
+    "commands": overheads.commands,
+    "study": overheads.study,
+    "size": scaling.image_size,
+    "batch": scaling.batch_length,
+    "quality": quality.compare,
+    "rejection": quality.rejection,
+    "planes": ranges.planes,
+}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="holds bsds500, classic, large and range")
+    parser.add_argument("sections", nargs="*", metavar="section", help=", ".join(SECTIONS))
+    arguments = parser.parse_args()
+    if unknown := set(arguments.sections) - set(SECTIONS):
+        parser.error(f"no section {unknown.pop()}")
+    print(f"{platform.machine()}, {threads.available()} cores, Python {platform.python_version()}")
+    for name in arguments.sections or SECTIONS:
+        print(f"\n## {name}\n", flush=True)
+        SECTIONS[name](arguments.data.resolve())

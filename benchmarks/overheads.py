@@ -1,0 +1,113 @@
+"""What surrounds the kernels: the engine, the cache, the command line and studies."""
+
+import itertools
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+
+import flowseg
+from benchmarks.measuring import (
+    alternately,
+    decode,
+    large_path,
+    ms,
+    print_table,
+    python,
+    timed,
+    val_paths,
+)
+from flowseg.values import Score
+
+PEER_SCRIPT = """
+import sys, PIL.Image, numpy, skimage.color, sklearn.cluster
+picture = numpy.asarray(PIL.Image.open(sys.argv[1]))
+labels = sklearn.cluster.KMeans(8, n_init=1).fit_predict(skimage.color.rgb2lab(picture).reshape(-1, 3))
+PIL.Image.fromarray(labels.reshape(picture.shape[:2]).astype("uint8")).save(sys.argv[2])
+"""
+
+
+@flowseg.node
+def nothing(score: Score) -> Score:
+    return score
+
+
+def engine_and_cache(data: Path) -> None:
+    nodes = {f"n{i + 1}": {"use": nothing, "in": {"score": f"n{i}"}} for i in range(1000)}
+    chain = flowseg.Pipeline({"n0": Score}).extend({"nodes": nodes, "outputs": {"out": "n1000"}})
+    seconds = alternately(
+        {"": lambda given: chain.run(n0=given, cache=False)}, [Score(1)] * 9, Score(1)
+    )
+    print(f"The engine costs {1000 * seconds['']:.1f} µs a node, uncached.\n")
+
+    kotera, large, rows = flowseg.load("kotera"), decode(large_path(data)), []
+    sets = {
+        "val": list(map(decode, val_paths(data))),
+        "8 MP": [np.roll(large, n, 0) for n in range(1, 8)],
+    }
+    for size, pictures in sets.items():
+        with TemporaryDirectory() as folder:
+            calls = {
+                name: lambda picture, cache=cache: kotera.run(image=picture, cache=cache)
+                for name, cache in {"off": False, "first": folder, "second": folder}.items()
+            }
+            seconds = alternately(calls, pictures, large)
+        rows.append([size, *map(ms, seconds.values()), f"{seconds['first'] / seconds['off']:.2f}×"])
+    print_table(["`kotera`, ms", "cache off", "first run", "second run", "first / off"], rows)
+
+
+def commands(data: Path) -> None:
+    picture = val_paths(data)[0]
+    with TemporaryDirectory() as folder:
+
+        def run(**environment: Any) -> str:
+            command = "-m", "flowseg", "run", "kotera", picture, "-o", f"{folder}/out"
+            return python(*command, **{"FLOWSEG_CACHE_DIR": f"{folder}/cache"} | environment)
+
+        calls = {
+            "`flowseg --help`": lambda _: python("-m", "flowseg", "--help"),
+            "`flowseg run kotera`, fully cached": lambda _: run(),
+            "a script that does the scikit-learn job": lambda _: python(
+                "-c", PEER_SCRIPT, picture, f"{folder}/a.png"
+            ),
+        }
+        seconds = alternately(calls, range(7), None)
+        fresh = {"NUMBA_CACHE_DIR": f"{folder}/numba", "FLOWSEG_CACHE_DIR": f"{folder}/empty"}
+        seconds["the first run after installing"] = timed(lambda: run(**fresh))
+        print_table(["Command", "seconds"], ([name, f"{t:.2f}"] for name, t in seconds.items()))
+
+        def batch() -> Any:
+            return flowseg.run_batch(
+                "kotera", val_paths(data), f"{folder}/all", cache=False, jobs=1
+            )
+
+        batch()
+        total, records = timed(batch), [finished.record()["nodes"] for finished in batch()]
+        previews = sum(nodes["report/preview"]["seconds"] for nodes in records)
+        print(f"Previews take {previews / total:.0%} of a batch of val.")
+
+
+def study(data: Path) -> None:
+    vary = {
+        "density": ["parzen_density", "particle_density"],
+        "seeds.min_distance": [10, 15, 20],
+        "kmeans.tolerance": [0.25, 1],
+        "bayes": ["keep", "skip"],
+    }
+    common = {"images": data / "bsds500/images/val", "truth": data / "bsds500/groundTruth/val"}
+    whole = {"pipeline": "kotera", "vary": vary} | common
+    alone = [
+        {"pipeline": variant.pipeline} | common for variant in flowseg.load_study(whole).variants
+    ]
+    assert len(alone) == len(list(itertools.product(*vary.values())))
+    with TemporaryDirectory() as folder:
+
+        def run(studies: list[Any]) -> None:
+            for each in studies:
+                flowseg.ablate(each, folder, cache=False, jobs=1)
+
+        run(alone[:1])
+        together, apart = timed(run, [whole]), timed(run, alone)
+    row = [len(alone), f"{together:.1f}", f"{apart:.1f}", f"{together / apart:.2f}"]
+    print_table(["Variants on val", "as one study, s", "one by one, s", "ratio"], [row])

@@ -1,0 +1,124 @@
+"""Scores on BSDS500 val, beside peers, and the same methods in pictures."""
+
+import io
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+import numpy as np
+import PIL.Image
+import PIL.ImageDraw
+import scipy
+
+import flowseg
+from benchmarks import peers
+from benchmarks.measuring import decode, ms, print_table, segmenter, val_paths
+from flowseg import nodes
+from flowseg.files import read_labels, read_truth
+from flowseg.pipeline import BUILT_IN
+from flowseg.values import Image, Labels
+
+ROOT = Path(__file__).parent.parent
+
+
+def _methods() -> dict[str, Callable[[Any], Any]]:
+    ours = [name for name in BUILT_IN if flowseg.load(name).spec.inputs == {"image": Image}]
+    theirs = {
+        "scikit-learn k-means, k = 3": partial(peers.sklearn_kmeans, count=3),
+        "Felzenszwalb": peers.felzenszwalb,
+        "SLIC and graph cut": peers.slic_cut,
+    }
+    from_one = {name: lambda picture, m=method: m(picture) + 1 for name, method in theirs.items()}
+    return {f"`{name}`": segmenter(name) for name in ours} | from_one
+
+
+def _truth(data: Path, path: Path) -> Any:
+    return read_truth(data / f"bsds500/groundTruth/val/{path.stem}.mat")
+
+
+def _scores(labels: Labels, truth: Any) -> list[Any]:
+    overlaps = nodes.overlaps(labels, truth)
+    borders = [nodes.boundary_f(labels, truth, tolerance=each) for each in (0.0075, 0.002)]
+    return [nodes.covering(overlaps), nodes.pri(overlaps), nodes.vi(overlaps), *borders]
+
+
+def compare(data: Path) -> None:
+    methods, reference = _methods(), "gPb-owt-ucm"
+    found: dict[str, list[Any]] = {name: [] for name in [*methods, reference]}
+    seconds: dict[str, list[float]] = {name: [] for name in methods}
+    counts: dict[str, list[int]] = {name: [] for name in found}
+    _draw(methods)
+    for path in val_paths(data):
+        picture, truth = decode(path), _truth(data, path)
+        results = {reference: read_labels(data / f"bsds500/reference/{path.stem}.png")}
+        for name, method in methods.items():
+            started = time.perf_counter()
+            results[name] = Labels(method(picture))
+            seconds[name].append(time.perf_counter() - started)
+        for name, labels in results.items():
+            found[name].append(_scores(labels, truth))
+            counts[name].append(int(nodes.class_count(labels).value))
+
+    def row(name: str) -> list[str]:
+        means = [
+            np.average(
+                [score.value for score in column], weights=[score.weight for score in column]
+            )
+            for column in zip(*found[name])
+        ]
+        classes = f"{median(counts[name]):.0f} ({counts[name].count(1)}, {counts[name].count(0)})"
+        return [
+            name,
+            *(f"{mean:.3f}" for mean in means),
+            classes,
+            ms(median(seconds[name])) if name in seconds else "",
+        ]
+
+    header = [
+        "Method",
+        "covering",
+        "PRI",
+        "VI",
+        "F at 4 px",
+        "F at 1 px",
+        "classes (one, none)",
+        "ms",
+    ]
+    print_table(header, map(row, found))
+
+
+def _draw(methods: dict[str, Callable[[Any], Any]]) -> None:
+    """On the bundled photographs, since BSDS500 may not be redistributed."""
+    sheet = PIL.Image.new("RGB", (3 * 490, -(-len(methods) // 3) * 182), "white")
+    for index, (name, method) in enumerate(methods.items()):
+        left, top = index % 3 * 490, index // 3 * 182
+        PIL.ImageDraw.Draw(sheet).text((left, top + 3), name.strip("`"), "black", font_size=14)
+        for offset, file in enumerate(("coffee.jpg", "chelsea.jpg")):
+            picture = decode(ROOT / "examples" / file)
+            both = PIL.Image.open(
+                io.BytesIO(nodes.preview(Image(picture), Labels(method(picture))).png())
+            )
+            classes = both.crop((both.width - picture.shape[1], 0, *both.size))
+            sheet.paste(
+                classes.resize((240, 160), PIL.Image.Resampling.LANCZOS),
+                (left + 242 * offset, top + 22),
+            )
+    sheet.save(ROOT / "docs/pictures/comparison.jpg", quality=85)
+
+
+def rejection(data: Path) -> None:
+    """A pixel is along a boundary if it is within 2 pixels of one that any person drew."""
+    ichimura, tally = segmenter("ichimura"), np.zeros((2, 2))
+    for path in val_paths(data):
+        ids, window = _truth(data, path).ids, (1, 5, 5)
+        is_near = scipy.ndimage.maximum_filter(ids, window) != scipy.ndimage.minimum_filter(
+            ids, window
+        )
+        places = 2 * is_near.any(axis=0) + (ichimura(decode(path)) == 0)
+        tally += np.bincount(places.ravel(), minlength=4).reshape(2, 2)
+    inside, along = tally[:, 1] / tally.sum(axis=1)
+    row = ["`ichimura`", f"{along:.1%}", f"{inside:.1%}", f"{along / inside:.1f}×"]
+    print_table(["Rejected", "along boundaries", "inside regions", "ratio"], [row])

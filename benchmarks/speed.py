@@ -1,0 +1,93 @@
+"""Warm and uncached, from an array to labels."""
+
+import io
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+import numpy as np
+import PIL.Image
+
+import flowseg
+from benchmarks import peers
+from benchmarks.measuring import (
+    alternately,
+    decode,
+    large_path,
+    ms,
+    print_table,
+    segmenter,
+    val_paths,
+)
+from flowseg import threads
+
+RIVALS = {
+    "kotera": {
+        "rgb2lab + scikit-learn KMeans": peers.sklearn_kmeans,
+        "OpenCV CIELAB + faiss": peers.faiss_kmeans,
+        "OpenCV k-means": peers.opencv_kmeans,
+    },
+    "ichimura": {"scikit-learn GaussianMixture": peers.gaussian_mixture},
+    "regions": {"scikit-image felzenszwalb": peers.felzenszwalb},
+}
+
+
+def against_peers(data: Path) -> None:
+    rows = []
+    for size, paths in {"val": val_paths(data), "8 MP": [large_path(data)] * 3}.items():
+        inputs = [(decode(path), path.read_bytes()) for path in paths]
+        for name, rivals in RIVALS.items():
+            if size == "8 MP" and name == "ichimura":
+                continue
+            contenders = {name: segmenter(name), **rivals}
+            calls = {label: lambda given, c=call: c(given[0]) for label, call in contenders.items()}
+            calls["decode"] = lambda given: PIL.Image.open(io.BytesIO(given[1])).load()
+            warm_up = inputs[0][0][:700, :700], inputs[0][1]
+            seconds = alternately(calls, inputs, warm_up)
+            times = {k: f"{ms(t)} ({t / seconds['decode']:.1f})" for k, t in seconds.items()}
+            rows += [
+                [
+                    size,
+                    f"`{name}`",
+                    times[name],
+                    rival,
+                    times[rival],
+                    f"{seconds[rival] / seconds[name]:.1f}×",
+                ]
+                for rival in rivals
+            ]
+    print_table(
+        ["Pictures", "Pipeline", "ms (JPEG decodes)", "Peer", "ms (JPEG decodes)", "Faster by"],
+        rows,
+    )
+
+
+def stages(data: Path) -> None:
+    """Where the time goes, and what the other cores add on one large picture."""
+    small, large = [decode(path) for path in val_paths(data)[::5]], [decode(large_path(data))] * 5
+
+    def profile(pipeline: Any, pictures: list[Any], cores: int) -> dict[str, float]:
+        with threads.limit(cores):
+            runs = [pipeline.run(image=picture, cache=False).nodes for picture in pictures]
+        found = {name: median(run[name].seconds for run in runs) for name in runs[0]}
+        return found | {"all": sum(found.values())}
+
+    for name in RIVALS:
+        pipeline, cores = flowseg.load(name), threads.available()
+        columns = [
+            profile(pipeline, *case) for case in ((small, cores), (large, 1), (large, cores))
+        ]
+        rows = [[stage, *(ms(column[stage]) for column in columns)] for stage in columns[0]]
+        print_table([f"`{name}`, ms", "val", "8 MP, 1 core", f"8 MP, {cores} cores"], rows)
+
+
+def exactness(data: Path) -> None:
+    """Fitting to cells of 1 ΔE, against fitting to every pixel."""
+    kotera = flowseg.load("kotera")
+    fast, naive = segmenter(kotera), segmenter(kotera.swap("samples", "sample_pixels", count=10**9))
+    shares = [np.mean(fast(picture) == naive(picture)) for picture in map(decode, val_paths(data))]
+    percentiles = [f"{share:.2%}" for share in np.percentile(shares, (50, 10))]
+    print_table(
+        ["Pixels with the same label", "median image", "10th percentile"],
+        [["`kotera`", *percentiles]],
+    )

@@ -1,0 +1,27 @@
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from flowseg.graph.node import node
+from flowseg.values import Hierarchy, Labels
+
+
+@node
+def cut_hierarchy(
+    hierarchy: Hierarchy,
+    *,
+    level: Annotated[float, Field(ge=0, description="Higher gives fewer regions.")] = 0.16,
+    regions: Annotated[int | None, Field(ge=1, description="Cut at this many instead.")] = None,
+) -> Labels:
+    """The regions at one level, numbered largest first. Parts that a mask separates stay apart."""
+    superpixels = hierarchy.superpixels
+    sizes = superpixels.counts()
+    merges = int(np.searchsorted(hierarchy.levels, level))
+    if regions is not None:
+        merges = max(np.count_nonzero(sizes[1:]) - regions, 0)
+    owners = hierarchy.owners_after(int(merges), superpixels.highest)
+    by_size = np.argsort(-np.bincount(owners, sizes)[1:], kind="stable") + 1
+    ranks = np.zeros(len(by_size) + 1, np.int32)
+    ranks[by_size] = np.arange(1, len(ranks))
+    return superpixels.relabelled(ranks[owners])

@@ -1,0 +1,32 @@
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from flowseg.graph.node import node
+from flowseg.toolkit.pixels import drawn_pixels
+from flowseg.toolkit.settings import RandomSeed, SampleSize
+from flowseg.values import Features, Samples
+
+
+@node
+def sample_smooth_pixels(
+    features: Features,
+    roughness: Features,
+    *,
+    scale: Annotated[
+        float, Field(ge=0.001, description="The roughness at which a pixel weighs 1/e.")
+    ] = 3.0,
+    count: SampleSize = 8192,
+    seed: RandomSeed = 0,
+) -> Samples:
+    """A random sample in which smooth pixels weigh most, so that textures get few of JSEG's classes."""
+    features.require_same_size(roughness)
+    chosen, share = drawn_pixels(features.masked(roughness.valid), count, seed)
+    weights = np.exp(-np.minimum(np.abs(roughness.planar[0, chosen]) / np.float64(scale), 20))
+    return Samples(
+        features.planar[:, chosen].T.astype(np.float64),
+        share * weights,
+        features.channels,
+        features.resolution,
+    )

@@ -1,0 +1,30 @@
+"""Carrying labels from a shrunken picture back to the full one."""
+
+import numpy as np
+import scipy
+
+from flowseg.toolkit.edges import gradient
+from flowseg.toolkit.watershed import flooded
+from flowseg.values import Features, Labels
+
+_STEPS_PER_RESOLUTION = 16
+
+
+def enlarged(labels: Labels, features: Features) -> Labels:
+    """The labels at the features' size. Along borders they flood again, up to the true edges."""
+    if labels.shape == features.shape:
+        return labels if features.mask is None else labels.masked(features.mask)
+    ids = labels.ids
+    is_inner = scipy.ndimage.maximum_filter(ids, 3) == scipy.ndimage.minimum_filter(ids, 3)
+    has_interior = np.bincount(ids[is_inner], minlength=labels.highest + 1) > 0
+    rows, columns = (
+        ((np.arange(large) + 0.5) * small / large).astype(np.intp)
+        for small, large in zip(labels.shape, features.shape)
+    )
+    markers = (ids * (is_inner | ~has_interior[ids]))[:, columns][rows]
+    nearest = ids[:, columns][rows]
+    relief = gradient(features, max(features.shape[0] / labels.shape[0] / 6, 0.4))
+    relief *= _STEPS_PER_RESOLUTION / min(features.resolution)
+    found = flooded(relief, markers, features.valid & (nearest > 0))
+    np.copyto(found, nearest, where=(found == 0) & features.valid)  # islands that no flood reached
+    return Labels(found, features.mask)

@@ -1,0 +1,169 @@
+import numpy as np
+import pytest
+import scipy.ndimage
+from hypothesis import given
+from hypothesis import strategies as st
+from skimage.segmentation import watershed
+
+from flowseg import nodes
+from flowseg.nodes.jseg_regions import _j_image
+from flowseg.toolkit import borders
+from flowseg.toolkit.edges import gradient
+from flowseg.toolkit.watershed import flooded
+from flowseg.values import Histograms, Labels
+from tests.helpers import features_of, same_partition
+
+seeds = st.integers(0, 9999)
+
+
+def patches(random, count=12):
+    offsets = np.moveaxis(np.indices((14, 18)), 0, -1)[:, :, None] - random.uniform(
+        0, 16, (count, 2)
+    )
+    return nodes.renumber(Labels(np.square(offsets).sum(axis=3).argmin(axis=2) + 1))
+
+
+def naive_merges(ids, edge, shares):
+    """The cost in merge_hierarchy's docstring, from the pixels afresh at each step."""
+    pixel_shares = shares[ids]
+    while len(np.unique(ids)) > 1:
+        sides = [
+            (ids[:, :-1], ids[:, 1:], edge[:, :-1] + edge[:, 1:]),
+            (ids[:-1], ids[1:], edge[:-1] + edge[1:]),
+        ]
+        one, other, both = (np.concatenate([side[k].ravel() for side in sides]) for k in range(3))
+        costs = {}
+        for a, b in {tuple(sorted(pair)) for pair in zip(one, other) if pair[0] != pair[1]}:
+            along = ((one == a) & (other == b)) | ((one == b) & (other == a))
+            areas, length = [(ids == k).sum() for k in (a, b)], along.sum()
+            perimeter = min(((one == k) != (other == k)).sum() for k in (a, b))
+            z = np.prod(areas) / sum(areas)
+            d = (
+                1
+                - np.sqrt(
+                    pixel_shares[ids == a].mean(axis=0) * pixel_shares[ids == b].mean(axis=0)
+                ).sum()
+            )
+            shape = (
+                (z / ids.size) ** 0.4 * (perimeter / length) ** 0.55 * (np.sqrt(z) / length) ** 0.45
+            )
+            costs[a, b] = (both[along].mean() / 2 + 0.05) ** 1.2 * (d + 1e-3) ** 1.15 * shape
+        a, b = min(costs, key=costs.get)
+        ids = np.where(ids == b, a, ids)
+        yield ids, costs[a, b]
+
+
+@given(seeds)
+def test_merging_agrees_with_a_naive_transcription(seed):
+    random = np.random.default_rng(seed)
+    regions, edges = patches(random), features_of(random.random((1, 14, 18)))
+    histograms = Histograms.of_counts(random.random((regions.highest + 1, 5)))
+    hierarchy = nodes.merge_hierarchy(
+        nodes.edge_cue(nodes.region_borders(regions), edges), histograms, adapt=0
+    )
+    steps, costs = zip(*naive_merges(regions.ids, edges.data[0], histograms.shares.astype(float)))
+    np.testing.assert_allclose(hierarchy.levels, np.maximum.accumulate(costs), rtol=1e-3)
+    for ids in steps:
+        assert same_partition(nodes.cut_hierarchy(hierarchy, regions=len(np.unique(ids))).ids, ids)
+
+
+@given(seeds)
+def test_traced_borders_are_those_found_by_numpy(seed):
+    regions = Labels(np.random.default_rng(seed).integers(0, 6, (7, 9)))
+    traced, (pairs, lengths) = nodes.region_borders(regions), borders(regions)
+    assert dict(zip(map(tuple, traced.pairs), traced.lengths)) == dict(
+        zip(map(tuple, pairs), lengths)
+    )
+
+
+@given(seeds)
+def test_flooding_agrees_with_scikit_images_watershed(seed):
+    random = np.random.default_rng(seed)
+    relief, markers = (
+        1 + random.permutation(600).reshape(20, 30).astype(np.float32),
+        np.zeros((20, 30), np.int32),
+    )
+    markers[[3, 10, 16], [4, 25, 9]], relief[[3, 10, 16], [4, 25, 9]] = (1, 2, 3), 0
+    assert (
+        flooded(relief, markers, np.ones((20, 30), bool)) == watershed(relief, markers)
+    ).mean() > 0.97
+
+
+@given(seeds, st.integers(1, 200))
+def test_superpixels_are_connected_and_cover_the_mask(seed, count):
+    random = np.random.default_rng(seed)
+    mask = random.random((30, 30)) < 0.7
+    superpixels = nodes.watershed_superpixels(
+        features_of(random.random((1, 30, 30)), mask), count=count
+    )
+    assert ((superpixels.ids > 0) == mask).all()
+    assert same_partition(superpixels.ids, nodes.connected_regions(superpixels).ids)
+
+
+def test_the_gradient_agrees_with_scipy():
+    data = np.random.default_rng(0).random((2, 30, 40))
+    slopes = np.gradient(scipy.ndimage.gaussian_filter(data, (0, 2, 2)), axis=(1, 2))
+    expected = 2 * np.sqrt(np.square(slopes).sum(axis=(0, 1)))
+    np.testing.assert_allclose(
+        gradient(features_of(data), 2)[1:-1, 1:-1], expected[1:-1, 1:-1], atol=1e-5
+    )
+
+
+def test_texture_histograms_tell_direction_and_strength():
+    ramps = np.hstack(
+        [np.indices((40, 40))[axis] * slope for axis, slope in ((1, 0.4), (0, 0.4), (0, 3))]
+    )
+    regions = Labels(np.broadcast_to(np.arange(120) // 40 + 1, (40, 120)))
+    shares = nodes.texture_histograms(regions, features_of(ramps[None]), sigmas=(1,)).shares
+    assert shares[1:].argmax(axis=1).tolist() == [4 * 1 + 0, 4 * 1 + 2, 4 * 4 + 2]
+
+
+def test_each_cue_ranks_a_real_border_above_a_false_one():
+    columns = np.broadcast_to(np.arange(90), (60, 90))
+    three = nodes.region_borders(Labels(columns // 30 + 1))
+    step = 40.0 * (columns >= 30)
+    shadow = features_of((step + 40 / (1 + np.exp((59.5 - columns) / 4)))[None])
+    striped = features_of((step + 9 * np.sin(np.arange(60))[:, None] * (columns >= 45))[None])
+    classes = Labels(np.where(columns < 30, 1, np.random.default_rng(0).integers(2, 4, (60, 90))))
+    for cued in (
+        nodes.sharpness_cue(three, shadow),
+        nodes.direction_cues(three, striped),
+        nodes.rarity_cue(three, classes),
+        nodes.contrast_cue(three, nodes.class_histograms(three.regions, classes), spread=2),
+    ):
+        assert cued.cues[0, 0] > 2 * cued.cues[0, 1]
+
+
+@given(seeds)
+def test_j_is_between_over_within_scatter(seed):
+    classes = np.random.default_rng(seed).integers(1, 4, (9, 9))
+    places = np.argwhere(np.hypot(*np.ogrid[-4:5, -4:5]) < 4.5)
+    members = [places[classes[*places.T] == k] for k in (1, 2, 3)]
+    total, *within = (np.square(part - part.mean(axis=0)).sum() for part in (places, *members))
+    j = _j_image(Labels(classes), Labels(np.ones((9, 9), int)), 0)[4, 4]
+    assert j == pytest.approx((total - sum(within)) / sum(within), abs=1e-6)
+
+
+def test_a_peer_group_smooths_noise_and_keeps_an_edge():
+    step = np.where(np.arange(20) < 10, 0, 50) + np.zeros((1, 20, 1))
+    noise = np.random.default_rng(0).normal(0, 1, step.shape)
+    assert (
+        nodes.peer_group_filter(features_of(step + noise)).features.data - step
+    ).std() < 0.8 * noise.std()
+
+
+def test_regions_with_near_class_histograms_merge():
+    classes, regions = Labels([[1, 2, 1, 2, 1, 2, 3, 3]]), Labels([[1, 1, 2, 2, 3, 3, 4, 4]])
+    assert same_partition(nodes.merge_by_histogram(regions, classes).ids, [[1] * 6 + [2] * 2])
+
+
+@given(seeds)
+def test_one_step_of_mean_shift_is_the_mean_of_the_joint_window(seed):
+    data = np.random.default_rng(seed).normal(0, 3, (2, 9, 11)).astype(np.float32)
+    shifted = nodes.mean_shift_filter(features_of(data), radius=3, bandwidth=4, rounds=1).data
+    rows, columns = np.indices((9, 11))
+    for y, x in [(0, 0), (4, 5), (8, 7)]:
+        is_near = (np.hypot(rows - y, columns - x) <= 3) & (
+            np.linalg.norm(data - data[:, y, x, None, None], axis=0) <= 4
+        )
+        np.testing.assert_allclose(shifted[:, y, x], data[:, is_near].mean(axis=1), atol=1e-4)
