@@ -23,7 +23,8 @@ from flowseg.values import Score
 PEER_SCRIPT = """
 import sys, PIL.Image, numpy, skimage.color, sklearn.cluster
 picture = numpy.asarray(PIL.Image.open(sys.argv[1]))
-labels = sklearn.cluster.KMeans(8, n_init=1).fit_predict(skimage.color.rgb2lab(picture).reshape(-1, 3))
+lab = skimage.color.rgb2lab(picture).reshape(-1, 3)
+labels = sklearn.cluster.KMeans(8, n_init=1).fit_predict(lab)
 PIL.Image.fromarray(labels.reshape(picture.shape[:2]).astype("uint8")).save(sys.argv[2])
 """
 

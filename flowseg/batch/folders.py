@@ -89,6 +89,16 @@ class OutputFolder:
         except OSError as error:
             raise InputError(f"{picture}: {folder} cannot be written: {error.strerror}.") from None
 
+    def outdated(self, names: Collection[str], pipeline: Any) -> list[Path]:
+        """Result folders outside a batch that another pipeline made, or whose picture has gone."""
+        others = (entry for entry in sorted(self.path.iterdir()) if entry.name not in names)
+        return [
+            entry
+            for entry in others
+            if (record := read_record(entry))
+            and (record.get("pipeline") != pipeline or not self._source_exists(record))
+        ]
+
     def discard(self, name: str, inputs: Collection[Path]) -> None:
         """Remove an earlier result, so that it is not taken for one of this run."""
         folder = self.path / name

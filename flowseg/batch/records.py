@@ -22,3 +22,10 @@ def read_record(folder: Path) -> dict[str, Any]:
 def is_result(file: Path) -> bool:
     """Whether flowseg wrote this file."""
     return file.name in read_record(file.parent).get("files", ())
+
+
+def source_of(file: Path) -> Path:
+    """The picture that a result is of. Any other file stands for itself."""
+    record = read_record(file.parent)
+    is_ours = file.name in record.get("files", ())
+    return (file.resolve().parent.parent / str(record["source"])).resolve() if is_ours else file

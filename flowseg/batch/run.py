@@ -1,5 +1,6 @@
 """A batch from start to end."""
 
+import logging
 from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import closing
 from pathlib import Path
@@ -92,6 +93,12 @@ def run_batch(
                     folder.discard(names[path], read)
                 finished[path] = finished[path]._replace(error=str(error))
             on_finished(finished[path])
+    if outdated := folder.outdated(set(names.values()), job.resolved):
+        # They are the only results of other pictures, so they are not ours to delete.
+        logging.getLogger("flowseg").warning(
+            f"{output} also holds results of other settings or of pictures that have gone, which "
+            f"summary.csv leaves out ({len(outdated)}): {', '.join(e.name for e in outdated[:5])}"
+        )
     write_summaries(folder.path, list(finished.values()))
     marker.unlink(missing_ok=True)
     return list(finished.values())

@@ -1,6 +1,7 @@
 """The pictures of a batch, each with the other inputs that go with it."""
 
 import os
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -48,8 +49,12 @@ class Sources:
         max_megapixels: float = MAX_MEGAPIXELS,
         never: Callable[[Path], bool] = lambda path: False,
         unless_named: Callable[[Path], bool] = is_result,
+        known_as: Callable[[Path], Path] = lambda path: path,
     ) -> None:
-        """Files are left out if `never` says so, or if `unless_named` does and a search found them."""
+        """`never` leaves files out, and `unless_named` those that only a search found.
+
+        `known_as` gives the name under which a file is paired.
+        """
         self.named, self.page, self.max_megapixels = dict(named or {}), page, max_megapixels
         self.port = next((name for name in plan.inputs if name not in self.named), "")
         if not self.port:
@@ -65,7 +70,14 @@ class Sources:
         self.paths = find_files(pictures, never=never, unless_named=unless_named)
         # Masks often sit in a subfolder of the pictures.
         own = [p for p in self.paths if not any(each.holds(p) for each in self.partners.values())]
-        self.paths = own or self.paths
+        if not own and "mask" in self.partners and self.partners["mask"].holds(self.paths[0]):
+            raise UsageError(
+                "A picture cannot be its own mask. Keep masks in a folder of their own."
+            )
+        self.paths, self.known_as = own or self.paths, known_as
+        self.folders_by_stem: dict[str, set[Path]] = defaultdict(set)
+        for name in map(known_as, self.paths if self.partners else ()):
+            self.folders_by_stem[name.stem].add(name.parent)
 
     def __len__(self) -> int:
         return len(self.paths)
@@ -77,7 +89,11 @@ class Sources:
             fault = None
             try:
                 for name, partners in self.partners.items():
-                    given[name] = File(partners.of(path), None, self.max_megapixels)
+                    known = self.known_as(path)
+                    partner = partners.of(
+                        known, has_namesakes=len(self.folders_by_stem[known.stem]) > 1
+                    )
+                    given[name] = File(partner, None, self.max_megapixels)
                 for file in Case(given).files.values() if send else ():
                     file.read()
             except InputError as error:

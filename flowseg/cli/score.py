@@ -6,6 +6,7 @@ import typer
 
 import flowseg
 from flowseg.cli import options
+from flowseg.errors import UsageError
 
 
 def score(
@@ -22,8 +23,10 @@ def score(
     jobs: options.Jobs = None,
 ) -> None:
     """Score any tool's label maps against truths."""
-    from flowseg.files.writing import table_file, write_file
+    from flowseg.files.writing import CSV_START, table_file, write_file
 
+    if output and output.exists() and not output.read_bytes().startswith(CSV_START + b"file,"):
+        raise UsageError(f"{output} exists, and is no table of scores. Choose another -o.")
     options.load_plugins(plugins)
     found = flowseg.score(labels, truth, scores=scores, ignore=ignore, jobs=jobs)
     options.print_table([name, f"{value:.6f}"] for name, value in found.overall.items())

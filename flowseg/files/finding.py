@@ -3,7 +3,7 @@
 import glob
 import os
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from flowseg.errors import InputError, UsageError
@@ -42,7 +42,12 @@ def find_files(
 
 
 def _walk(top: Path) -> Iterator[Path]:
-    for folder, subfolders, names in os.walk(top):
+    visited = set()
+    for folder, subfolders, names in os.walk(top, followlinks=True):
+        if os.path.realpath(folder) in visited:  # through a link
+            subfolders.clear()
+            continue
+        visited.add(os.path.realpath(folder))
         subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
         yield from (Path(folder, name) for name in sorted(names) if not name.startswith("."))
 
@@ -50,14 +55,14 @@ def _walk(top: Path) -> Iterator[Path]:
 class Partners:
     """One file for all pictures, or a folder of files that are paired with them by stem."""
 
-    def __init__(self, path: PathLike, suffixes: Collection[str] = (*SUFFIXES, ".mat")) -> None:
+    def __init__(self, path: PathLike) -> None:
         self.path = Path(path)
-        if not self.path.exists():
-            raise UsageError(f"{path}: there is no such file or folder.")
+        if not (os.fspath(path) and self.path.exists()):
+            raise UsageError(f'There is no such file or folder: "{path}".')
         self.is_folder = self.path.is_dir()
         self.by_stem: dict[str, list[Path]] = defaultdict(list)
         for file in _walk(self.path) if self.is_folder else ():
-            if file.suffix.lower() in suffixes:
+            if file.suffix.lower() in (*SUFFIXES, ".mat"):
                 self.by_stem[file.stem].append(file)
 
     def holds(self, file: Path) -> bool:
@@ -65,23 +70,20 @@ class Partners:
         candidates = self.by_stem.get(file.stem, ()) if self.is_folder else [self.path]
         return any(file.resolve() == candidate.resolve() for candidate in candidates)
 
-    def of(self, picture: Path) -> Path:
+    def of(self, picture: Path, *, has_namesakes: bool = False) -> Path:
+        """Where a stem repeats, on either side, the subfolders must agree, and then the suffix."""
         if not self.is_folder:
             return self.path
-        if picture.stem == "labels" and picture.with_name("run.json").exists():
-            picture = picture.absolute().parent.with_name(picture.absolute().parent.name + ".png")
         candidates = self.by_stem.get(picture.stem, [])
-        # Where stems repeat, the subfolders must agree too, and then the suffix.
-        for agrees in (
-            lambda file: picture.absolute().parent.match(f"*/{self._subfolder(file)}"),
-            lambda file: file.name == picture.name,
-        ):
-            candidates = list(filter(agrees, candidates)) or candidates
+        alike = [file for file in candidates if self._has_subfolder_of(file, picture)]
+        candidates = alike if has_namesakes else alike or candidates
+        candidates = [file for file in candidates if file.name == picture.name] or candidates
         if len(candidates) != 1:
             count = "several files" if candidates else "no file"
-            raise InputError(f'{picture}: {self.path} has {count} named "{picture.stem}".')
+            where = " in a subfolder like the picture's" * has_namesakes
+            raise InputError(f'{picture}: {self.path} has {count} named "{picture.stem}"{where}.')
         return candidates[0]
 
-    def _subfolder(self, file: Path) -> str:
-        relative = file.parent.relative_to(self.path)
-        return glob.escape(relative.as_posix()) if relative.parts else "/"
+    def _has_subfolder_of(self, file: Path, picture: Path) -> bool:
+        parts = file.parent.relative_to(self.path).parts
+        return bool(parts) and picture.absolute().parent.parts[-len(parts) :] == parts

@@ -50,10 +50,10 @@ def check_names(
 
 
 def prepare(given: Mapping[str, Any], types: Mapping[str, type[Value]]) -> dict[str, Input]:
-    """The inputs of a run. A `mask` that is not itself an input masks the first one."""
+    """The inputs of a run. A `mask` that is not itself an input masks the first one given."""
     inputs = {name: _as_input(name, given[name], kind) for name, kind in types.items()}
     if given.get("mask") is not None and "mask" not in types and inputs:
-        first = next(iter(inputs))
+        first = next(name for name in given if name in inputs)
         inputs[first] = _masked(inputs[first], given["mask"])
     return inputs
 

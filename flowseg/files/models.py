@@ -88,7 +88,7 @@ def _mixture(classes: list[_Class], channels: tuple[str, ...], rule: Any) -> Mix
             raise InputError(f'class {number} needs either a "colour" or a "mean".')
         if each.colour is not None and not set(channels) <= set(_LAB):
             raise InputError(f'class {number} needs a "mean", as this model is not in CIELAB.')
-        rows = [] if each.covariance is None else [each.covariance, *each.covariance]
+        rows: list[Any] = [] if each.covariance is None else [each.covariance, *each.covariance]
         if any(len(row) != size for row in ([] if each.mean is None else [each.mean]) + rows):
             raise InputError(
                 f"class {number} must have {size} numbers a row, one for each channel."

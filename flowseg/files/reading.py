@@ -104,6 +104,7 @@ def mask_from_array(array: NDArray[Any]) -> Mask:
     if array.ndim not in (2, 3) or array.dtype.kind not in "biuf":
         raise InputError(f"An array of {array.dtype}{list(array.shape)} is no mask.")
     level = array.max(axis=2) if array.ndim == 3 else array
-    # Soft edges and JPEG's ringing give many levels; a map of a few objects gives few.
-    is_soft = level.dtype.kind == "f" or len(np.unique(level)) > 8
-    return np.asarray(level > (level.max() / 2 if is_soft and level.max() > 0 else 0))
+    # Soft edges and JPEG's ringing run up to white. A map of objects' ids stays far below it.
+    white = {"u": float(2 ** (8 * level.itemsize) - 1), "f": 1.0}.get(level.dtype.kind, 255.0)
+    is_soft = 0.9 * white <= level.max() <= white and len(np.unique(level)) > 8
+    return np.asarray(level > (white / 2 if is_soft else 0))

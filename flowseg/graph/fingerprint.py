@@ -65,6 +65,8 @@ class Fingerprint:
     libraries: dict[str, str] = field(default_factory=dict)
     obstacle: str | None = None
     """Why the fingerprint is incomplete, if it is."""
+    texts: set[str] = field(default_factory=set)
+    """Its text constants, any of which may name a file."""
     memoisers: list[Any] = field(default_factory=list)
     """Numba kernels and lru_caches, which hold on to what old code and constants gave."""
 
@@ -104,11 +106,11 @@ class _Walk:
         package, file = str(namespace.get("__name__")).partition(".")[0], namespace.get("__file__")
         if package == "flowseg" or (file is None and package in sys.stdlib_module_names):
             return True
-        if package == self.own_package or not (file and libraries.is_installed(file)):
+        if not (file and libraries.is_installed(file)):
             return False
         versions = libraries.versions_behind(package)
         self.found.libraries |= versions or {}
-        return versions is not None
+        return versions is not None and package != self.own_package
 
     def is_library_name(self, thing: Any) -> bool:
         """Whether a library exports this very object, so that its name identifies it."""
@@ -122,12 +124,23 @@ class _Walk:
         is_named = exported is thing or (isinstance(thing, type) and _is_native(thing))
         return is_named and self.is_library(vars(module))
 
+    def exported_instance(self, thing: Any) -> tuple[str, str] | None:
+        """The name of an object that its library made, such as scipy.stats.norm."""
+        module = sys.modules.get(type(thing).__module__)
+        if module is None or not callable(thing) or not self.is_library(vars(module)):
+            return None
+        return next(
+            ((module.__name__, n) for n, part in vars(module).items() if part is thing), None
+        )
+
     def describe(self, thing: Any) -> Any:
         """JSON that differs whenever the thing could behave differently."""
         kind = type(thing)
         if id(thing) in _OPAQUE:
             self.found.obstacle = f"it uses {_OPAQUE[id(thing)]}"
             return None
+        if kind is str or isinstance(thing, os.PathLike):
+            self.found.texts.add(str(thing))
         if thing is None or kind in (bool, str):
             return thing
         if kind in (float, complex, bytes, range, type(...)):
@@ -150,6 +163,8 @@ class _Walk:
             return self.enqueue(id(thing), f"module {thing.__name__}", thing)
         if self.is_library_name(thing):
             return ["library", thing.__module__, thing.__qualname__]
+        if exported := self.exported_instance(thing):
+            return ["library", *exported]
         name = f"node {thing.name}" if kind is Node else getattr(thing, "__qualname__", None)
         return self.enqueue(id(thing), name if type(name) is str else f"a {kind.__name__}", thing)
 
@@ -165,7 +180,11 @@ class _Walk:
         if isinstance(thing, Node):
             return thing.function, tuple(_classes_in(list(thing.hints.values())))
         if isinstance(thing, type | ModuleType):
-            members = {key: part for key, part in vars(thing).items() if key not in _BOOKKEEPING}
+            members = {
+                key: part
+                for key, part in vars(thing).items()
+                if key not in _BOOKKEEPING and not key.startswith(("__pydantic_", "__signature__"))
+            }
             return type(thing), getattr(thing, "__bases__", ()), sorted(members.items())
         if isinstance(thing, MethodType):
             return thing.__func__, thing.__self__
@@ -205,6 +224,8 @@ class _Walk:
     def function(self, function: FunctionType) -> Any:
         is_library = self.is_library(function.__globals__)
         code = function.__code__
+        if is_library and hasattr(function, "registry") and hasattr(function, "dispatch"):
+            return ["singledispatch", self.describe(function.registry)]
         state = function.__defaults__, function.__kwdefaults__, function.__closure__, vars(function)
         return [
             code.co_qualname if is_library else self.code(code, function.__globals__),

@@ -5,7 +5,7 @@ import platform
 import re
 import sys
 import sysconfig
-from functools import cache
+from functools import cache, lru_cache
 from importlib import metadata
 from pathlib import Path
 
@@ -17,7 +17,7 @@ _USED_BY_BUILT_INS = (
 )
 
 
-@cache
+@lru_cache(maxsize=4096)
 def is_installed(file: str) -> bool:
     """Whether a file belongs to Python, flowseg or an installed library."""
     path = Path(file)

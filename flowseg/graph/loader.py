@@ -73,6 +73,11 @@ class Loader:
             self._reading.pop()
         return self._read[identity][0]
 
+    @property
+    def files(self) -> set[Path]:
+        """All that it has read."""
+        return set(self._read)
+
     def _spend(self, size: int, place: Place) -> None:
         self._bytes += size
         if self._bytes > MAX_BYTES:

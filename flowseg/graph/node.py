@@ -38,7 +38,9 @@ class Node(Generic[P, R]):
         self.function = function
         self.name = name or function.__name__
         self.store = store
-        self.built_in = function.__module__.startswith("flowseg.")
+        self.built_in = str(getattr(function, "__globals__", {}).get("__name__")).startswith(
+            "flowseg.nodes."
+        )
         self.doc = inspect.getdoc(function) or ""
         try:
             self.hints = typing.get_type_hints(function, include_extras=True)

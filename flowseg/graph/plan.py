@@ -29,7 +29,12 @@ class Task:
 
     @cached_property
     def settings_json(self) -> dict[str, Any]:
-        return dict(as_json(self.settings))
+        return {
+            name: sorted(as_json(value), key=repr)
+            if isinstance(value, set | frozenset)
+            else as_json(value)
+            for name, value in self.settings.items()
+        }
 
 
 @dataclass(frozen=True)

@@ -2,10 +2,10 @@
 
 import os
 import sys
+import threading
 import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -14,14 +14,48 @@ from flowseg.graph import libraries
 from flowseg.graph.codec import digest_json
 from flowseg.graph.fingerprint import Fingerprint, fingerprint
 from flowseg.graph.node import AnyNode
+from flowseg.graph.plan import Task
 
-FILES_READ: weakref.WeakKeyDictionary[AnyNode, str] = weakref.WeakKeyDictionary()
-"""Nodes seen to read a file. They stay suspect, since they may have kept what they read."""
-
+_seen_reading: weakref.WeakKeyDictionary[Any, str] = weakref.WeakKeyDictionary()
+"""Nodes seen to read something, and their memoisers, which may have kept what was read."""
 _refreshed_for: weakref.WeakKeyDictionary[Any, str] = weakref.WeakKeyDictionary()
-_running: ContextVar[AnyNode | None] = ContextVar("running", default=None)
+_running: dict[int, AnyNode] = {}
+"""By thread."""
+
+_READS = {
+    *("open", "os.listdir", "os.scandir", "glob.glob", "sqlite3.connect"),
+    *("subprocess.Popen", "os.system", "socket.connect"),
+}
 _CODE_SUFFIXES = (".py", ".pyc", ".nbi", ".nbc")
-_SYSTEM_FOLDERS = ("/proc/", "/sys/", "/dev/")
+_LOADERS = (
+    "importlib.metadata",
+    "numba.",
+    "ctypes.",
+    "threadpoolctl",
+    "joblib.externals",
+    "flowseg.graph.cache",
+)
+_SYSTEM_FILES = ("/proc/", "/sys/", "/dev/null")
+
+
+def outside_input(task: Task, found: Fingerprint) -> str | None:
+    """Something that a user's node depends on and no key covers, if there is any sign of one."""
+    for suspect in (task.node, *found.memoisers):
+        if suspect in _seen_reading:
+            for memoiser in found.memoisers:
+                _seen_reading.setdefault(memoiser, _seen_reading[suspect])
+            return _seen_reading[suspect]
+    # Compiled code reads unseen, so with any further library a file's name is sign enough.
+    texts = [*found.texts, *_texts_in(task.settings_json)] if found.libraries else []
+    return next((text for text in texts if "." in text and os.path.isfile(text)), None)  # noqa: PTH113
+
+
+def _texts_in(data: Any) -> Iterator[str]:
+    if isinstance(data, str):
+        yield data
+    elif isinstance(data, dict | list):
+        for part in data.values() if isinstance(data, dict) else data:
+            yield from _texts_in(part)
 
 
 def refresh_memoisers(found: Fingerprint) -> None:
@@ -39,13 +73,18 @@ def refresh_memoisers(found: Fingerprint) -> None:
 
 @contextmanager
 def watching_reads(node: AnyNode) -> Iterator[None]:
-    """Note in FILES_READ if the node reads a file, whose contents are in no key."""
+    """Note it if the node reads a file, lists a folder, or asks another program."""
     _install_hook()
-    token = _running.set(node)
+    thread = threading.get_ident()
+    outer, _running[thread] = _running.get(thread), node
     try:
         yield
     finally:
-        _running.reset(token)
+        del _running[thread]
+        if outer:  # one node ran a pipeline of others
+            _running[thread] = outer
+            if node in _seen_reading:
+                _seen_reading[outer] = _seen_reading[node]
 
 
 @cache
@@ -54,21 +93,27 @@ def _install_hook() -> None:
 
 
 def _on_event(event: str, arguments: tuple[Any, ...]) -> None:
-    if event != "open" or (node := _running.get()) is None:
+    if not _running or event not in _READS or _is_loading_code():
         return
-    file, _, flags = arguments
-    if isinstance(file, int) or flags & (os.O_WRONLY | os.O_EXCL | os.O_TRUNC):
-        return
-    path = os.fsdecode(file)
-    is_code = path.endswith(_CODE_SUFFIXES) or libraries.is_installed(path)
-    is_system = path.startswith(_SYSTEM_FOLDERS) or Path(path).is_dir()
-    if not (is_code or is_system or _is_importing()):
-        FILES_READ[node] = path
+    target = arguments[event == "socket.connect"]
+    name = os.fsdecode(target) if isinstance(target, bytes) else str(target)
+    if event == "open":
+        if isinstance(target, int) or arguments[2] & (os.O_WRONLY | os.O_EXCL | os.O_TRUNC):
+            return
+        if name.endswith(_CODE_SUFFIXES) or name.startswith(_SYSTEM_FILES) or Path(name).is_dir():
+            return
+    if not libraries.is_installed(name):  # an installed package's files count by its version
+        own = _running.get(threading.get_ident())
+        for node in [own] if own else list(_running.values()):  # a thread that one of them started
+            _seen_reading[node] = name
 
 
-def _is_importing() -> bool:
-    """Whether a library is loading, or looking up what is installed."""
+def _is_loading_code() -> bool:
+    """Whether the event comes from an import, a compiler, a probe of the machine or the cache."""
     frame: Any = sys._getframe()
-    while frame and not str(frame.f_globals.get("__name__")).startswith("importlib."):
+    while frame and frame.f_globals.get("__name__") != "flowseg.graph.invoke":
+        module = str(frame.f_globals.get("__name__"))
+        if frame.f_code.co_name == "_find_and_load" or module.startswith(_LOADERS):
+            return True
         frame = frame.f_back
-    return frame is not None
+    return False

@@ -5,11 +5,10 @@ from functools import cached_property
 from typing import Any
 
 from flowseg import source
-from flowseg.graph import codec, libraries
+from flowseg.graph import codec, libraries, purity
 from flowseg.graph.fingerprint import Fingerprint, fingerprint
 from flowseg.graph.node import AnyNode
 from flowseg.graph.plan import Plan, Task
-from flowseg.graph.purity import FILES_READ
 from flowseg.graph.value import Value
 
 Recipe = dict[str, Any]
@@ -38,8 +37,8 @@ class Recipes:
         found = self.fingerprint(task.node)
         if self._source is None:
             raise UncacheableError("flowseg's source has changed since it was loaded")
-        if task.node in FILES_READ:
-            raise UncacheableError(f"it reads the file {FILES_READ[task.node]}")
+        if not task.node.built_in and (outside := purity.outside_input(task, found)):
+            raise UncacheableError(f"it reads {outside}")
         if found.obstacle:
             raise UncacheableError(found.obstacle)
         for wired in task.wires.values():

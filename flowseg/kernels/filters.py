@@ -116,7 +116,7 @@ def convolve(plane: Floats, taps: Floats, out: Floats, start: int, stop: int) ->
 
 @inline
 def _differences(plane: Floats, mask: Mask, y: int, across: Floats, down: Floats) -> None:
-    """Central differences along one row. A masked or missing neighbour counts as the pixel itself."""
+    """Central differences on one row. A masked or missing neighbour counts as the pixel itself."""
     height, width = plane.shape
     up, low = max(y - 1, 0), min(y + 1, height - 1)
     above, row, below = plane[up], plane[y], plane[low]

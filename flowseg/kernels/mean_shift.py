@@ -1,5 +1,7 @@
 """Comaniciu and Meer's mean shift, in the joint domain of features and position."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -15,7 +17,9 @@ def _shift(
 ) -> float:
     """Move `mode` (features, row, column) to the mean of its window. Returns the squared step."""
     channels, (rows, columns) = planes.shape[0], window.shape
-    total = down = right = f32(0)
+    total: Any = f32(0)
+    down: Any = f32(0)
+    right: Any = f32(0)
     for row in range(rows):
         weights, y = window[row], f32(top + row) - mode[channels]
         for column in range(columns):
@@ -36,14 +40,14 @@ def _shift(
     mode[channels] += down / total
     mode[channels + 1] += right / total
     for channel in range(channels):
-        moved, centre = f32(0), mode[channel]
+        moved, centre = f32(0), f32(mode[channel])
         for row in range(rows):
             values, weights = planes[channel, top + row, left:], window[row]
             for column in range(columns):
                 moved += weights[column] * (values[column] - centre)
         mode[channel] += moved / total
         step += (moved / total) ** 2
-    return step  # type: ignore[return-value]
+    return float(step)
 
 
 @kernel
@@ -63,8 +67,8 @@ def seek_modes(
                 mode[channel] = planes[channel, y + radius, x + radius]
             mode[channels], mode[channels + 1] = y + radius, x + radius
             for _ in range(rounds):
-                top = min(max(round(mode[channels]) - radius, 0), height - 1)
-                left = min(max(round(mode[channels + 1]) - radius, 0), width - 1)
+                top = min(max(int(mode[channels] + 0.5) - radius, 0), height - 1)
+                left = min(max(int(mode[channels + 1] + 0.5) - radius, 0), width - 1)
                 if _shift(planes, top, left, mode, radius, window) < 0.003:
                     break
             for channel in range(channels):

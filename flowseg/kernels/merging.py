@@ -117,9 +117,8 @@ def merge_regions(
         for border in changed[:pending]:
             a, b = pairs[border, 0], pairs[border, 1]
             border_to[a] = border_to[b] = -1
-            cost = strengths[border] + powers[0] * np.log(
-                1e-3 + _dissimilarity(roots, a, b, bin_weights)
-            )
+            apart = _dissimilarity(roots, a, b, bin_weights)
+            cost = strengths[border] + powers[0] * np.log(1e-4 + apart * apart / (apart + 0.03))
             _set_cost(
                 tree,
                 costs,

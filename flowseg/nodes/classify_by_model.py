@@ -20,7 +20,7 @@ def classify_by_model(
         ),
     ] = None,
 ) -> Labels:
-    """Label each pixel with its class in a model, so that a label means the same in every picture."""
+    """Label each pixel with its class in a model, which means the same in every picture."""
     mixture = model.mixture
     planar = features.select(mixture.channels).planar
     ids = mixture.decide(planar)

@@ -36,12 +36,10 @@ def contrast_cue(
         ends, everyone = borders.pairs.T.ravel(), np.arange(len(shares))
         totals = np.bincount(ends, np.tile(flows, 2), len(shares))
         stays = 0.2 * totals + 0.05
-        rows, columns = (
-            np.append(ends, everyone),
-            np.append(borders.pairs.T[::-1].ravel(), everyone),
-        )
+        rows = np.concatenate([ends, everyone])
+        columns = np.concatenate([borders.pairs.T[::-1].ravel(), everyone])
         chances = np.concatenate([flows, flows, stays]) / (totals + stays)[rows]
         step = scipy.sparse.csr_array((chances.astype(np.float32), (rows, columns)))
         for _ in range(spread):
-            shares = step @ shares
+            shares = np.asarray(step @ shares)
     return borders.with_cue(distances(shares), weight)

@@ -19,8 +19,8 @@ def cut_hierarchy(
     sizes = superpixels.counts()
     merges = int(np.searchsorted(hierarchy.levels, level))
     if regions is not None:
-        merges = max(np.count_nonzero(sizes[1:]) - regions, 0)
-    owners = hierarchy.owners_after(int(merges), superpixels.highest)
+        merges = max(int(np.count_nonzero(sizes[1:])) - regions, 0)
+    owners = hierarchy.owners_after(merges, superpixels.highest)
     by_size = np.argsort(-np.bincount(owners, sizes)[1:], kind="stable") + 1
     ranks = np.zeros(len(by_size) + 1, np.int32)
     ranks[by_size] = np.arange(1, len(ranks))

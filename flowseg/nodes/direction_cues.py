@@ -12,8 +12,8 @@ def direction_cues(
     borders: Borders,
     features: Features,
     *,
-    alignment: CueWeight = 0.65,
-    coherence: CueWeight = -1.3,
+    alignment: CueWeight = 0.5,
+    coherence: CueWeight = -1.6,
 ) -> Borders:
     """Two cues from the structure tensor.
 

@@ -21,4 +21,4 @@ def fuse_modes(
     grid[::2, ::2] = features.valid
     grid[1::2, ::2] = np.square(np.diff(data, axis=1)).sum(axis=0) <= distance * distance
     grid[::2, 1::2] = np.square(np.diff(data, axis=2)).sum(axis=0) <= distance * distance
-    return Labels(scipy.ndimage.label(grid)[0][::2, ::2], features.mask)
+    return Labels(scipy.ndimage.label(grid)[0][::2, ::2].astype(np.int32), features.mask)

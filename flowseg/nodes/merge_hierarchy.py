@@ -16,9 +16,9 @@ def merge_hierarchy(
     texture: Histograms | None = None,
     *,
     texture_weight: Annotated[float, Field(ge=0, le=100, description="Against colour's 1.")] = 2.2,
-    difference: Annotated[float, Field(ge=0, le=10, description="The power of D.")] = 1.15,
+    difference: Annotated[float, Field(ge=0, le=10, description="The power of D.")] = 1.25,
     size: Annotated[float, Field(ge=0, le=10, description="The power of z/N.")] = 0.4,
-    enclosure: Annotated[float, Field(ge=0, le=10, description="The power of P/ℓ.")] = 0.55,
+    enclosure: Annotated[float, Field(ge=0, le=10, description="The power of P/ℓ.")] = 0.7,
     neck: Annotated[float, Field(ge=0, le=10, description="The power of √z/ℓ.")] = 0.45,
     adapt: Annotated[
         float,
@@ -29,7 +29,8 @@ def merge_hierarchy(
 
     The cost is the border's strength times powers of: D, the weighted sum of 1 less the histograms'
     Bhattacharyya coefficients; z/N, where z = A₁A₂/(A₁ + A₂) and N is the whole area; P/ℓ, the
-    smaller perimeter over the border's length; and √z/ℓ.
+    smaller perimeter over the border's length; and √z/ℓ. D is taken as D²/(D + 0.03), since a
+    difference that small is sampling noise, however strong the edges of a texture are.
     """
     regions, lengths = borders.regions, borders.lengths
     parts = [

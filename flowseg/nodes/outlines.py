@@ -14,7 +14,7 @@ def outlines(labels: Labels, model: Model | None = None) -> Outlines:
     regions = connected(labels)
     polygons = [
         [
-            ring + np.int32([columns.start, rows.start])
+            ring + np.array([columns.start, rows.start], np.int32)
             for ring in _rings(regions.ids[rows, columns] == region)
         ]
         for region, (rows, columns) in enumerate(scipy.ndimage.find_objects(regions.ids), 1)

@@ -14,7 +14,7 @@ def rarity_cue(
     borders: Borders,
     classes: Labels,
     *,
-    weight: CueWeight = 0.8,
+    weight: CueWeight = 1.0,
     distance: Annotated[int, Field(ge=1, le=1000, description="Between paired pixels.")] = 4,
 ) -> Borders:
     """A cue: how seldom the colours on a border's two sides lie near each other in this picture.

@@ -1,3 +1,5 @@
+from typing import Any
+
 import numpy as np
 import scipy
 
@@ -19,7 +21,7 @@ def region_table(
     """
     regions = connected(labels)
     ids = np.arange(1, regions.highest + 1)
-    columns = {"region": ids, "label": classes_of(regions, labels)[1:]}
+    columns: dict[str, Any] = {"region": ids, "label": classes_of(regions, labels)[1:]}
     columns |= measurements(regions, ids, lab, pixels_per_mm)
     for name, places in zip("yx", np.indices(labels.shape, np.int32)):
         columns[name] = (

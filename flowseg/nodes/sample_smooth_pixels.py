@@ -20,7 +20,7 @@ def sample_smooth_pixels(
     count: SampleSize = 8192,
     seed: RandomSeed = 0,
 ) -> Samples:
-    """A random sample in which smooth pixels weigh most, so that textures get few of JSEG's classes."""
+    """A random sample in which smooth pixels weigh most, so that textures get few classes."""
     features.require_same_size(roughness)
     chosen, share = drawn_pixels(features.masked(roughness.valid), count, seed)
     weights = np.exp(-np.minimum(np.abs(roughness.planar[0, chosen]) / np.float64(scale), 20))

@@ -23,7 +23,7 @@ def texture_histograms(
         tuple[Sigma, ...], Field(min_length=1, description="The scales, in pixels.")
     ] = (0.6, 1.6),
 ) -> Histograms:
-    """Each region's shares of the first channel's gradient: 6 strengths × 4 directions, by scale."""
+    """Each region's shares of the first channel's gradient: 6 strengths × 4 directions a scale."""
     regions.require_same_size(features)
     regions = regions if features.mask is None else regions.masked(features.mask)
 

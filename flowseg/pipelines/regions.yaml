@@ -21,7 +21,7 @@ nodes:
   sharpness:   {use: sharpness_cue,         in: {borders: strength, features: features}}
   direction:   {use: direction_cues,        in: {borders: sharpness, features: features}}
   rarity:      {use: rarity_cue,            in: {borders: direction, classes: classify}}
-  hues:        {use: contrast_cue,          in: {borders: rarity, histograms: colour}, with: {spread: 5, weight: 1.7}}
+  hues:        {use: contrast_cue,          in: {borders: rarity, histograms: colour}, with: {spread: 5, weight: 2}}
   grain:       {use: contrast_cue,          in: {borders: hues, histograms: texture}}
 
   merge:       {use: merge_hierarchy,       in: {borders: grain, colour: colour, texture: texture}}

@@ -49,7 +49,8 @@ def merge_runs(
     wanted = {name: name for name in [*(f"score-{each.name}" for each in scorers), "score/small"]}
     runs = []
     for seed in range(repeats if random else 1):
-        seeded = scored.edit(set={f"{name}.seed": seed for name in random}) if random else scored
+        seeds = {f"{name}.seed": stages[name].settings["seed"] + seed for name in random}
+        seeded = scored.edit(set=seeds) if seeds else scored
         renamed = merged.add(make_plan(seeded.spec, {"labels": labels} | wanted))
         *scores, small = (renamed[name] for name in wanted)
         runs.append(Run(tuple(renamed[name] for name in stages), tuple(scores), small))

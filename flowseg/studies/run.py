@@ -1,5 +1,6 @@
 """A study from start to end."""
 
+import json
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
@@ -94,9 +95,11 @@ def ablate(
 def _claim(folder: Path, study: Study) -> Path:
     """Make the folder ready, without any results of an earlier study."""
     is_ours = False
-    with suppress(OSError):
-        is_ours = b'"flowseg"' in (folder / _RECORD).read_bytes()[:200]
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        is_ours = "flowseg" in json.loads((folder / _RECORD).read_bytes())["versions"]
     for name in (_RECORD, *_RESULTS):
+        if (folder / name).resolve() in study.files:
+            raise UsageError(f"{folder / name} is an input of this study. Choose another -o.")
         if (folder / name).exists() and not is_ours:
             raise UsageError(f"{folder / name} is not flowseg's to replace. Choose another -o.")
     record = {
@@ -107,8 +110,7 @@ def _claim(folder: Path, study: Study) -> Path:
     folder.mkdir(parents=True, exist_ok=True)
     write_file(folder / _RECORD, json_file(record))
     for name in _RESULTS:
-        if name != "best.yaml":  # this study may start from it, and may have to resume
-            (folder / name).unlink(missing_ok=True)
+        (folder / name).unlink(missing_ok=True)
     return folder
 
 
@@ -170,7 +172,5 @@ def _write_findings(folder: Path, findings: Findings) -> None:
     write_file(folder / "summary.tex", latex(findings).encode(errors="replace"))
     if findings.best:
         findings.best.save(folder / "best.yaml")
-    else:
-        (folder / "best.yaml").unlink(missing_ok=True)
     with replacing(folder / "report.html") as file:
         file.writelines(report(findings))

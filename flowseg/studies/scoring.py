@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from flowseg import nodes
-from flowseg.batch.records import is_result
+from flowseg.batch.records import is_result, source_of
 from flowseg.batch.sources import Case, Sources
 from flowseg.errors import FlowsegError, PipelineError, Place, Problem, suggest
 from flowseg.files.finding import PathLike
@@ -125,7 +125,7 @@ def score(
 ) -> Scores:
     """Score label files, or a folder of them, against the truths of the same names.
 
-    In a folder that `flowseg run` wrote, each labels.png goes by its own folder's name.
+    In a folder that `flowseg run` wrote, each labels.png goes by the picture that it is of.
     """
     scorers = scorers_of(scores or WITH_TRUTH, Place("scores"))
     pipeline = with_scores(
@@ -133,7 +133,13 @@ def score(
     )
     pipeline = pipeline.output(labels=None)
     plan = pipeline.plan()
-    sources = Sources(plan, labels, {"truth": truth}, unless_named=_is_other_result)
+    sources = Sources(
+        plan,
+        labels,
+        {"truth": truth} if "truth" in plan.inputs else {},
+        unless_named=_is_other_result,
+        known_as=source_of,
+    )
     results = Workers(jobs or 1).map(partial(_score_one, plan), sources.cases(), len(sources))
     names, rows, errors = [], [], []
     for result, path in tracked(zip(results, sources.paths), len(sources), "Scoring"):

@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from flowseg.errors import Place, suggest
+from flowseg.errors import PipelineError, Place, Problem, suggest
 from flowseg.files.finding import PathLike
 from flowseg.graph.document import Document, read_document
 from flowseg.graph.loader import Loader
@@ -45,6 +45,8 @@ class Study:
     inputs: dict[str, Path]
     repeats: int
     ignore: int | None
+    files: set[Path]
+    """Its pipeline files."""
 
     @property
     def columns(self) -> list[str]:
@@ -85,7 +87,8 @@ def load_study(
         raise loader.refusal(Place(str(study)), text, suggest(str(study), STUDIES))
     file = document.validated(StudyFile, loader.problems)
     data = _data(file, document, images, truth)
-    variants = VariantBuilder(file, document, loader).build()
+    inputs = {name: document.folder / path.expanduser() for name, path in file.inputs.items()}
+    variants = VariantBuilder(file, document, loader, inputs).build()
 
     has_image = all(Image in variant.pipeline.spec.inputs.values() for variant in variants)
     usual = [*WITH_TRUTH * data["report"].has_truth, *WITHOUT_TRUTH[not has_image :]]
@@ -97,9 +100,10 @@ def load_study(
         scorers,
         file.rank_by or scorers[0].name,
         data,
-        {name: document.folder / path.expanduser() for name, path in file.inputs.items()},
+        inputs,
         file.repeats,
         file.ignore,
+        loader.files,
     )
     if loaded.rank_by not in loaded.columns:
         mend = suggest(loaded.rank_by, loaded.columns)
@@ -120,6 +124,9 @@ def _data(
 
     def beside(entry: StudyFile | DataEntry) -> Data:
         paths = [document.folder / path.expanduser() for path in listed(entry.images)]
+        if paths and entry.scenes:
+            text = 'a set has either "images" or "scenes".'
+            raise PipelineError([Problem(document.place("scenes"), text, "Remove one.")])
         return Data(paths, entry.truth and document.folder / entry.truth.expanduser(), entry.scenes)
 
     report = beside(file)

@@ -22,7 +22,10 @@ class Variant(NamedTuple):
 
 
 class VariantBuilder:
-    def __init__(self, file: StudyFile, document: Document, loader: Loader) -> None:
+    def __init__(
+        self, file: StudyFile, document: Document, loader: Loader, inputs: dict[str, Path]
+    ) -> None:
+        self.inputs = inputs
         self.file, self.document, self.loader = file, document, loader
         self.bases = self._bases()
         self.factors = {
@@ -76,6 +79,7 @@ class VariantBuilder:
             for level in sorted(levels, key=lambda level: level.phase):
                 spec = loader.apply(level.patch, spec)
             pipeline = Pipeline.checked(spec, "study", loader)
+            pipeline = pipeline.specialised(self.inputs)
             if not issubclass(spec.type_of(spec.outputs.get("labels", ""), {}) or object, Labels):
                 place = self.document.place("pipeline")
                 raise loader.refusal(place, 'the pipeline needs an output "labels", of Labels.')

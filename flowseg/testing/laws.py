@@ -52,8 +52,8 @@ def keeps_flat_features_flat(call: Call) -> None:
     if features.valid.any():
         flat = np.broadcast_to(features.data[:, features.valid][:, :1, None], features.data.shape)
         filtered = call.again(**{port: features.replace(data=flat)}).output
-        is_same = np.isclose(filtered.data, flat, rtol=1e-4, atol=1e-4)
-        assert is_same[:, features.valid].all(), "a flat colour was changed"
+        is_same = np.isclose(filtered.data, flat[:, :1, :1], rtol=1e-4, atol=1e-4)
+        assert is_same[:, filtered.valid].all(), "a flat colour was changed"
 
 
 def keeps_labelled_pixels_labelled(call: Call) -> None:

@@ -155,6 +155,26 @@ def _models(scene: Scene) -> st.SearchStrategy[v.Model]:
     return st.builds(named, _mixtures(scene), st.sampled_from([None, 20.0]))
 
 
+def _regions(scene: Scene) -> v.Labels:
+    ids = scene.patch_ids + 1
+    return nodes.connected_regions(
+        v.Labels(ids if scene.mask is None else ids * scene.mask, scene.mask)
+    )
+
+
+def _histograms(scene: Scene) -> st.SearchStrategy[v.Histograms]:
+    return _labels(scene).map(partial(nodes.class_histograms, _regions(scene)))
+
+
+def _borders(scene: Scene) -> st.SearchStrategy[v.Borders]:
+    bare = nodes.region_borders(_regions(scene))
+    return st.just(bare) | _features(v.Features, scene).map(partial(nodes.edge_cue, bare))
+
+
+def _hierarchies(scene: Scene) -> st.SearchStrategy[v.Hierarchy]:
+    return st.builds(nodes.merge_hierarchy, _borders(scene), _histograms(scene))
+
+
 register(v.Image, _images)
 register(v.Depth, _depths)
 register(v.Samples, _samples)
@@ -164,6 +184,9 @@ register(v.Seeds, _seeds)
 register(v.Mixture, _mixtures)
 register(v.Labels, _labels)
 register(v.Truth, _truths)
+register(v.Histograms, _histograms)
+register(v.Borders, _borders)
+register(v.Hierarchy, _hierarchies)
 register(v.Model, _models)
 register(
     Raster, lambda scene: st.one_of(_images(scene), _labels(scene), _features(v.Features, scene))

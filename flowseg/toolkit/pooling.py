@@ -7,7 +7,7 @@ from flowseg.values import Samples
 
 
 class SamplePool:
-    """Samples in one cell are united. Cells are a resolution wide, and double if they are too many."""
+    """Unites the samples in each cell. Cells are a resolution wide, and double if too many."""
 
     def __init__(self, most_cells: int = 200_000) -> None:
         self._parts: list[Samples] = []

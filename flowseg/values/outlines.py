@@ -11,7 +11,7 @@ from flowseg.graph.value import Laws, Value, array_of
 class Outlines(Value):
     """A polygon for each connected region, along the pixels' edges: its outer ring, then its holes.
 
-    Rings are runs of `corners` (x, y), and polygons are runs of rings. Each `*_ends` gives the runs.
+    Rings are runs of `corners` (x, y), and polygons are runs of rings. `*_ends` give the runs.
     """
 
     per_pixel: ClassVar[bool] = True

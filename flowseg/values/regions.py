@@ -99,7 +99,7 @@ class Histograms(Value):
 
 
 class Hierarchy(Raster):
-    """Superpixels, and the order in which they merge. Merge t puts id merges[t, 1] into merges[t, 0]."""
+    """Superpixels, and the order in which they merge. A merge puts its second id into its first."""
 
     ids: Ids = array_of(np.int32)
     merges: Ids = array_of(np.int32)

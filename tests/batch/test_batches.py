@@ -245,3 +245,42 @@ def test_the_contact_sheet_shows_the_doubtful_first_and_names_as_text(browse):
     page.wait_for_function("[...document.images].every(image => image.naturalWidth > 0)")
     assert page.locator("img").count() == 6
     assert "'=odd<b>.png" in [row["picture"] for row in read_csv("out/summary.csv")]
+
+
+def test_a_picture_never_gets_anothers_mask_or_itself():
+    for name in ("in/a/1.png", "in/b/1.png", "masks/a/1.png"):
+        save(name, stripes(RED))
+    assert [bool(each.error) for each in run("in", inputs={"mask": "masks"})] == [False, True]
+    for mask in ("in/a", ""):
+        with pytest.raises(UsageError):
+            run("in/a/1.png", inputs={"mask": mask})
+
+
+def test_the_mask_goes_to_the_picture_and_a_map_of_objects_is_a_mask():
+    two = flowseg.Pipeline({"other": "Image"}).extend({"inputs": {"image": "Image"}})
+    two = (
+        two.add("a", "kotera", image="image")
+        .add("b", "to_lab", image="other")
+        .output(labels="a", b="b")
+    )
+    ids = save("ids.png", np.broadcast_to(np.arange(12, dtype=np.uint8), (20, 12)))
+    inputs = {"other": save("other.png", stripes(BLUE)), "mask": ids}
+    (finished,) = flowseg.run_batch(two, save("a.png", stripes(RED)), "out", inputs=inputs)
+    assert finished.record()["pixels"]["masked"] == 20
+
+
+def test_linked_folders_are_followed_once():
+    save("elsewhere/a.png", stripes(RED))
+    Path("in").mkdir()
+    Path("in/day").symlink_to(Path("elsewhere").absolute())
+    Path("in/again").symlink_to(Path("in").absolute())
+    assert len(run("in")) == 1
+
+
+def test_results_of_other_pictures_under_other_settings_are_kept_and_pointed_out(caplog):
+    run([save("a.png", stripes(RED)), save("b.png", stripes(RED))])
+    run("a.png")
+    assert "also holds" not in caplog.text
+    run("a.png", pixels_per_mm=2)
+    assert "leaves out (1): b" in caplog.text
+    assert Path("out/b/labels.png").exists()

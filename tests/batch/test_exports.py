@@ -70,7 +70,8 @@ def test_the_exported_files(cli, browse):
         == 2
     )
     page = browse("flowseg-out/a/outlines.svg")
-    filled = "point => [...document.querySelectorAll('path')].map(path => path.isPointInFill(new DOMPoint(...point)))"
+    filled = "point => [...document.querySelectorAll('path')]"
+    filled += ".map(path => path.isPointInFill(new DOMPoint(...point)))"
     assert (page.evaluate(filled, [5, 5]), page.evaluate(filled, [15, 15])) == (
         [True, False],
         [False, True],

@@ -1,5 +1,6 @@
 """No edit to a user's code gives a stale hit."""
 
+import functools
 import importlib
 import sys
 from pathlib import Path
@@ -222,3 +223,68 @@ def test_nothing_is_cached_once_flowsegs_own_source_has_changed(monkeypatch):
     run(plus)
     monkeypatch.setattr(source, "_STAMPS_AT_IMPORT", [])
     assert "source has changed" in run(plus)[1].reason
+
+
+READS = {
+    "another thread": (
+        "from concurrent.futures import ThreadPoolExecutor as Pool\nimport pathlib",
+        "Pool().submit(pathlib.Path('data/k').read_text).result()",
+    ),
+    "a listing": ("import os", "len(os.listdir('data')) - 1"),
+    "package data": (
+        "import importlib.resources as r",
+        "r.files('data').joinpath('k').read_text()",
+    ),
+}
+
+
+@pytest.mark.parametrize("way", READS)
+def test_other_ways_to_read_are_seen(way):
+    Path("data").mkdir()
+    sys.modules.pop("data", None)
+    for number in (1, 2):
+        Path("data/k").write_text(str(number))
+        Path(f"data/{number}").touch()
+        assert run(load(READS[way][0] + NODE.format(READS[way][1])).mine)[0] == number
+
+
+def test_a_file_named_to_a_compiled_library_makes_a_node_uncacheable():
+    Path("table.bin").touch()
+    node = load("import xxhash" + NODE.format("bool(xxhash.xxh32('table.bin'.encode()))")).mine
+    assert "it reads table.bin" in run(node)[1].reason
+
+
+def test_a_memoised_read_that_two_nodes_share():
+    code = (
+        "import functools, pathlib\n@functools.cache\ndef k(): return pathlib.Path('k').read_text()"
+    )
+    for number in (1, 2):
+        Path("k").write_text(str(number))
+        plugin = load(code + NODE.format("k()") + NODE.format("k()").replace("mine", "second"))
+        assert (run(plugin.mine)[0], run(plugin.second)[0]) == (number, number)
+
+
+def test_a_wrapper_of_a_built_in_node_is_a_users_node():
+    wrapper = functools.wraps(flowseg.nodes.renumber.function)(lambda labels: labels)
+    assert not flowseg.node(name="wrapped")(wrapper).built_in
+
+
+ORDINARY = """
+import functools, pydantic
+from scipy.stats import norm
+from sklearn.cluster import KMeans
+class Options(pydantic.BaseModel):
+    size: int = 1
+@functools.singledispatch
+def f(x): return 1
+@flowseg.node
+def mine(number: Number, *, options: Options = Options(), tags: set[str] = set("abcdef")) -> Number:
+    return Number(float(norm.cdf(99) * f(0) * len(KMeans(1).fit([[0], [1]]).cluster_centers_)))
+"""
+
+
+def test_ordinary_code_hits_in_another_process(monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+    Path("script.py").write_text(HEAD + ORDINARY + SCRIPT + "print(result.nodes['it'].reason)")
+    python("script.py")
+    assert python("script.py") == "1.0 cached\n\n"

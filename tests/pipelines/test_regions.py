@@ -55,9 +55,9 @@ def test_borders_follow_true_edges_at_full_resolution(pipeline):
 
 def test_another_cut_reruns_only_the_cut_and_nests_in_the_finer_one():
     regions = flowseg.load("regions")
-    regions.run(image=coffee())
+    regions.run(image=coffee(2))
     results = [
-        regions.set("cut", **cut).run(image=coffee())
+        regions.set("cut", **cut).run(image=coffee(2))
         for cut in ({"regions": 40}, {"regions": 5}, {"level": 1e9})
     ]
     assert [computed(result) for result in results] == [["cut"]] * 3

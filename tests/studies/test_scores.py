@@ -133,3 +133,13 @@ def test_the_output_of_a_run_can_be_scored(cli):
     save("true/flag.v2.png", stripes(RED, BLUE))
     found = flowseg.score("out", "true")
     assert (found.overall["covering"], found.errors) == (1, [])
+
+
+def test_results_are_paired_by_their_pictures_and_no_other_file_is_overwritten(cli):
+    for folder, colours in {"a": (RED, BLUE), "b": (RED, RED)}.items():
+        save(f"in/{folder}/1.png", stripes(*colours))
+        save(f"true/{folder}/1.png", stripes(*colours))
+    cli("run", "kotera", "in", "-o", "out")
+    assert flowseg.score("out", "true").by_file["covering"].tolist() == [1, 1]
+    assert flowseg.score("out", "true", scores=["class_count"]).overall == {"class_count": 1.5}
+    assert cli("score", "out", "true", "-o", "true/a/1.png").status == 2

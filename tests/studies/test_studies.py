@@ -237,7 +237,8 @@ def test_the_best_is_chosen_on_one_set_and_reported_on_another():
         "truth": "report/truth",
     }
     findings = flowseg.ablate(
-        study(**keys, choose_on={"images": "choose/images", "truth": "choose/truth"}), "out"
+        study(**keys, scenes=None, choose_on={"images": "choose/images", "truth": "choose/truth"}),
+        "out",
     )
     assert findings.summary["variant"].tolist() == ["baseline", "seeds.min_distance=999"]
     assert findings.summary["best"].tolist() == [False, True]
@@ -295,7 +296,7 @@ def test_the_report_in_a_browser_keeps_names_as_text(browse, monkeypatch):
     write_scenes("set", stem, "plain")
     monkeypatch.chdir("set/images")
     vary = {"bayes": {label: "skip", "@keep": "keep"}, "density": ["particle_density"]}
-    flowseg.ablate(study(vary=vary, images=".", truth="../truth"), "../out")
+    flowseg.ablate(study(vary=vary, scenes=None, images=".", truth="../truth"), "../out")
     row = read_csv("../out/results.csv")[0]
     assert (row["image"], row["factor:bayes"]) == (f"'{stem}.png", "'@keep")
     page = browse("../out/report.html")
@@ -308,3 +309,27 @@ def test_the_report_in_a_browser_keeps_names_as_text(browse, monkeypatch):
         "bayes",
     ]
     assert page.evaluate("[...document.images].every(image => image.naturalWidth > 100)")
+
+
+def test_a_study_does_not_overwrite_the_pipeline_that_it_starts_from():
+    flowseg.ablate(study(vary={}), "out")
+    with pytest.raises(UsageError, match="is an input of this study"):
+        flowseg.ablate(study(pipeline="out/best.yaml"), "out")
+
+
+def test_repeats_count_on_from_a_varied_seed():
+    vary = {"seeds": ["kmeans_plus_plus"], "seeds.seed": [0, 50]}
+    base = flowseg.load("kotera").swap("seeds", "kmeans_plus_plus")
+    tasks = flowseg.load_study(study(pipeline=base, vary=vary, repeats=2)).job.plan.tasks.values()
+    assert [task.settings["seed"] for task in tasks if "seed" in task.settings] == [0, 1, 50, 51]
+
+
+def test_a_fitted_model_can_be_studied(cli):
+    write_scenes("set", "a")
+    cli("fit", "ichimura", "set/images", "-o", "model.json")
+    keys = {
+        "pipeline": "apply-model",
+        "inputs": {"model": "model.json"},
+        "vary": {"labels.max_distance": [1]},
+    }
+    assert flowseg.ablate(study(**keys), "out", images="set/images").failures == 0

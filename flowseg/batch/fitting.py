@@ -122,7 +122,7 @@ def _split(plan: Plan) -> tuple[Plan, list[str]]:
 
 
 def _as_json(pipeline: Pipeline, features: str) -> str:
-    """The stages that give the features, with every setting, so that new defaults change nothing."""
+    """The stages that give the features, with every setting, so no new default changes them."""
     plan = make_plan(pipeline.spec, {"features": features})
     if list(plan.inputs.values()) != [Image]:
         raise UsageError("To be fitted, the features must come from one Image.")
