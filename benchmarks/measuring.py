@@ -56,6 +56,7 @@ def alternately(
 def python(*arguments: Any, **environment: Any) -> str:
     command = [sys.executable, *map(str, arguments)]
     variables = os.environ | {name: str(value) for name, value in environment.items()}
+    variables.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
     return subprocess.run(command, env=variables, check=True, capture_output=True, text=True).stdout
 
 

@@ -82,7 +82,7 @@ def stages(data: Path) -> None:
 
 
 def exactness(data: Path) -> None:
-    """Fitting to cells of 1 ΔE, against fitting to every pixel."""
+    """Fitting to cells, against fitting to every pixel."""
     kotera = flowseg.load("kotera")
     fast, naive = segmenter(kotera), segmenter(kotera.swap("samples", "sample_pixels", count=10**9))
     shares = [np.mean(fast(picture) == naive(picture)) for picture in map(decode, val_paths(data))]

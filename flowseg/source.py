@@ -1,15 +1,16 @@
 """One digest of flowseg's own source, which stands for the code of every built-in node."""
 
 import hashlib
+import os
 from functools import cache
 from pathlib import Path
 
 _ROOT = Path(__file__).parent
-_FILES = sorted(_ROOT.rglob("*.py"))
+_FILES = sorted(map(str, _ROOT.rglob("*.py")))
 
 
 def _stamps() -> list[tuple[int, int, int]]:
-    stats = [file.stat() for file in _FILES]
+    stats = map(os.stat, _FILES)
     return [(stat.st_mtime_ns, stat.st_ctime_ns, stat.st_size) for stat in stats]
 
 
@@ -18,7 +19,7 @@ _STAMPS_AT_IMPORT = _stamps()
 
 @cache
 def _digest() -> str:
-    hashes = [hashlib.sha256(file.read_bytes()).digest() for file in _FILES]
+    hashes = [hashlib.sha256(Path(file).read_bytes()).digest() for file in _FILES]
     return hashlib.sha256(b"".join(hashes)).hexdigest()
 
 

@@ -48,7 +48,7 @@ def _helpers(process: int) -> ThreadPoolExecutor:  # by process, since a fork lo
 
 def each(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """`map`, shared between the calling thread and helpers."""
-    threads = min(available(), len(items))
+    threads = min(available(), len(items)) if len(items) > 1 else 1
     if threads <= 1:
         return [function(item) for item in items]
     results: list[Any] = [None] * len(items)
@@ -71,8 +71,9 @@ def over_chunks(
     kernel: Callable[..., Result], length: int, *arguments: Any, least: int = 40_000
 ) -> list[Result]:
     """Call `kernel(*arguments, start, stop)` over 0..length, in chunks of at least `least`."""
-    count = max(1, min(32, length // max(least, 1)))
-    count -= count % 2 if count > 1 else 0
+    count = min(32, length // max(least, 1)) // 2 * 2
+    if count == 0:
+        return [kernel(*arguments, 0, length)]
     spans = [(length * index // count, length * (index + 1) // count) for index in range(count)]
     return each(lambda span: kernel(*arguments, *span), spans)
 

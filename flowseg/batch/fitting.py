@@ -63,7 +63,10 @@ def fit(
 
     sources = Sources(sampling, pictures, inputs, page=page, max_megapixels=max_megapixels)
     job = partial(_sample, sampling, bool(cache) if scheduler else as_cache(cache) or False)
-    pools, errors = {source: SamplePool() for source in sampled}, []
+    pools, errors = (
+        {name: SamplePool(sampling.tasks[name].settings.get("cell", 1)) for name in sampled},
+        [],
+    )
     cases = sources.cases(send=bool(scheduler))
     with closing(Workers(jobs, scheduler).map(job, cases, len(sources))) as results:
         for result in tracked(results, len(sources), "Sampling"):

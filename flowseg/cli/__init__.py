@@ -1,5 +1,7 @@
 """The command line. Commands import what they need as they run, so that help is instant."""
 
+import atexit
+import gc
 import os
 import sys
 
@@ -51,6 +53,9 @@ def main(arguments: list[str] | None = None) -> None:
     """Exit status: 0 done, 1 an input failed, 2 the command or the pipeline is wrong."""
     # Our matrices are tiny, and OpenBLAS's idle threads would spin on the kernels' cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Importing makes many objects and no garbage. Collecting would be a fifth of a cached run.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     try:
         app(arguments, prog_name="flowseg")
     except FlowsegError as error:

@@ -1,10 +1,8 @@
 """Pixel pictures for people: small, 8-bit, and quick to make."""
 
-import io
 from typing import Any
 
 import numpy as np
-import PIL.Image
 from numpy.typing import NDArray
 
 from flowseg import srgb
@@ -45,7 +43,8 @@ def distinct_colours(ids: NDArray[Any]) -> Bytes:
     index = np.arange(252)
     hue = 2.399963 * index + 0.6
     lab = np.stack([np.array([58, 82, 42])[index % 3], 48 * np.cos(hue), 48 * np.sin(hue)], axis=1)
-    return np.where(ids[..., None] > 0, srgb.from_lab(lab)[(ids - 1) % 252], np.uint8(0))
+    palette = np.vstack([np.zeros(3, np.uint8), srgb.from_lab(lab)])
+    return np.asarray(palette.take(np.where(ids > 0, (ids - 1) % 252 + 1, 0), axis=0))
 
 
 def outline(ids: NDArray[Any]) -> Mask:
@@ -63,6 +62,8 @@ def side_by_side(*panels: Bytes) -> Bytes:
 
 
 def png(pixels: NDArray[Any]) -> bytes:
-    file = io.BytesIO()
-    PIL.Image.fromarray(pixels).save(file, "PNG", compress_level=1)
-    return file.getvalue()
+    """With one fixed filter, several times faster than Pillow's search for the best."""
+    from imagecodecs import PNG, png_encode
+
+    pixels = np.ascontiguousarray(pixels * np.uint8(255) if pixels.dtype.kind == "b" else pixels)
+    return bytes(png_encode(pixels, level=1, filter=PNG.FILTER.SUB, strategy=PNG.STRATEGY.RLE))

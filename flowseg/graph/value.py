@@ -1,7 +1,8 @@
 """The base of everything that travels on an edge."""
 
 import dataclasses
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 from typing import Any, ClassVar, Self, dataclass_transform
 
 import numpy as np
@@ -37,11 +38,12 @@ class Value:
         VALUE_TYPES[qualified_name(cls)] = cls
 
     def __post_init__(self) -> None:
-        for field in dataclasses.fields(self):
-            content = getattr(self, field.name)
-            if "dtype" in field.metadata and content is not None:
-                content = np.asarray(content, field.metadata["dtype"], order="C")
-            object.__setattr__(self, field.name, _frozen(content))
+        state = vars(self)
+        for name, dtype in _fields(type(self)):
+            content = getattr(self, name)
+            if dtype is not ... and content is not None:
+                content = np.asarray(content, dtype, order="C")
+            state[name] = _frozen(content)
         self._require(self.layout())
 
     def layout(self) -> Laws:
@@ -67,7 +69,7 @@ class Value:
 
     def contents(self) -> dict[str, Any]:
         """The fields, by name."""
-        return {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
+        return {name: getattr(self, name) for name, _ in _fields(type(self))}
 
     def replace(self, **changes: Any) -> Self:
         """A value of the same type with some fields changed."""
@@ -92,12 +94,19 @@ class Value:
         self.__dict__.update(_frozen(state))
 
 
+def _declared_fields(kind: Any) -> list[tuple[str, Any]]:
+    return [(field.name, field.metadata.get("dtype", ...)) for field in dataclasses.fields(kind)]
+
+
+_fields: Callable[[type], list[tuple[str, Any]]] = lru_cache(maxsize=256)(_declared_fields)
+
+
 def qualified_name(kind: type) -> str:
     return f"{kind.__module__}.{kind.__name__}"
 
 
 def _frozen(content: Any) -> Any:
-    if isinstance(content, np.ndarray):
+    if isinstance(content, np.ndarray) and content.flags.writeable:
         view = content.view()  # the caller's own array stays writable
         view.flags.writeable = False
         return view

@@ -90,15 +90,37 @@ def sum_runs(keys: Keys, totals: Doubles, order: Keys, out: Doubles) -> int:
 
 
 @kernel
-def spread_linearly(rows: Doubles, columns: Doubles, weights: Doubles, grid: Doubles) -> None:
-    """Share each weight among the four grid points around it."""
+def describe(points: Doubles, counts: Doubles, out: Doubles) -> None:
+    """Rows of each channel's least value, greatest value and variance."""
+    for channel in range(points.shape[1]):
+        low = high = first = points[0, channel]
+        total = sums = squares = 0.0
+        for i in range(counts.size):
+            value = points[i, channel]
+            low, high, total = min(low, value), max(high, value), total + counts[i]
+            sums += counts[i] * (value - first)
+            squares += counts[i] * (value - first) ** 2
+        out[0, channel], out[1, channel] = low, high
+        out[2, channel] = max(squares / total - (sums / total) ** 2, 0)
+
+
+@kernel
+def spread_linearly(
+    points: Doubles, weights: Doubles, origin: Doubles, step: Doubles, grid: Doubles
+) -> bool:
+    """Share each weight among the four grid points around it. False if a point lies outside."""
+    per_row, per_column = 1 / step[0], 1 / step[-1] if origin.size > 1 else 0.0
     for i in range(weights.size):
-        row, column = int(rows[i]), int(columns[i])
-        down, right = rows[i] - row, columns[i] - column
+        y, x = (points[i, 0] - origin[0]) * per_row, (points[i, -1] - origin[-1]) * per_column
+        if not (0 <= y < grid.shape[0] - 1 and 0 <= x < grid.shape[1] - 1):
+            return False
+        row, column = int(y), int(x)
+        down, right = y - row, x - column
         grid[row, column] += weights[i] * (1 - down) * (1 - right)
         grid[row, column + 1] += weights[i] * (1 - down) * right
         grid[row + 1, column] += weights[i] * down * (1 - right)
         grid[row + 1, column + 1] += weights[i] * down * right
+    return True
 
 
 @kernel

@@ -44,7 +44,9 @@ def flood(relief: Floats, compactness: float, origins: Ids, zones: Ids, ids: Ids
     first, last = np.zeros(LEVELS, np.int32), np.zeros(LEVELS, np.int32)
     following = np.zeros(flat.size, np.int32)
     for pixel in range(flat.size):
-        if flat[pixel] > 0:
+        if flat[pixel] > 0 and not (
+            flat[pixel - 1] and flat[pixel + 1] and flat[pixel - width] and flat[pixel + width]
+        ):
             following[last[0]], last[0] = pixel, pixel
     first[0], level = following[0], 0
     while level < LEVELS:

@@ -139,12 +139,47 @@ def lloyd(
     return False
 
 
+@inline
+def _moments_in_3d(
+    points: Doubles, counts: Doubles, ids: Ids, totals: Doubles, means: Doubles, scatters: Doubles
+) -> None:
+    """In one pass, about each id's first point so that little cancels."""
+    sums = np.zeros((totals.size, 3))
+    for i in range(ids.size):
+        k, count = np.uint32(ids[i]), counts[i]
+        if totals[k] == 0:
+            means[k, 0], means[k, 1], means[k, 2] = points[i, 0], points[i, 1], points[i, 2]
+        x, y, z = points[i, 0] - means[k, 0], points[i, 1] - means[k, 1], points[i, 2] - means[k, 2]
+        totals[k] += count
+        sums[k, 0] += count * x
+        sums[k, 1] += count * y
+        sums[k, 2] += count * z
+        scatters[k, 0, 0] += count * x * x
+        scatters[k, 1, 0] += count * y * x
+        scatters[k, 1, 1] += count * y * y
+        scatters[k, 2, 0] += count * z * x
+        scatters[k, 2, 1] += count * z * y
+        scatters[k, 2, 2] += count * z * z
+    for label in range(totals.size):
+        share = 1 / totals[label] if totals[label] else 0.0
+        for row in range(3):
+            means[label, row] += share * sums[label, row]
+            for column in range(row + 1):
+                centred = (
+                    scatters[label, row, column] - share * sums[label, row] * sums[label, column]
+                )
+                scatters[label, row, column] = scatters[label, column, row] = share * centred
+
+
 @kernel
 def moments(
     points: Doubles, counts: Doubles, ids: Ids, totals: Doubles, means: Doubles, scatters: Doubles
 ) -> None:
     """Each id's weight, mean and covariance, into arrays of zeros. Points are rows here."""
     channels = points.shape[1]
+    if channels == 3 and ids.size:
+        _moments_in_3d(points, counts, ids, totals, means, scatters)
+        return
     for i in range(ids.size):
         totals[ids[i]] += counts[i]
         for row in range(channels):

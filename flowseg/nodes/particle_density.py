@@ -34,7 +34,7 @@ def particle_density(
         chosen = order[np.searchsorted(np.cumsum(samples.counts[order]), draws)]
     planes = []
     for flat in planes_of(samples):
-        grid = Grid.around(flat, bandwidth or adaptive_bandwidth(flat, scale))
+        grid = Grid.around(flat, bandwidth or adaptive_bandwidth(flat, scale), steps=4)
         dots = np.zeros(grid.shape)
         dots[*np.rint((flat.points[chosen] - grid.origin) / grid.step).astype(np.intp).T] = 1
         planes.append(grid.plane(grid.smoothed(dots)))

@@ -4,7 +4,7 @@ inputs:
 nodes:
   lab:       {use: to_lab,           in: {image: image}}
   prefilter: {use: median_prefilter, in: {features: lab}}
-  samples:   {use: tabulate,         in: {features: prefilter}}
+  samples:   {use: tabulate,         in: {features: prefilter}, with: {cell: 2}}
   density:   {use: parzen_density,   in: {samples: samples}}
   peaks:     {use: find_peaks,       in: {density: density}}
   synthesis: {use: synthesise_3d,    in: {seeds: peaks, samples: samples}}

@@ -23,12 +23,7 @@ def planes_of(samples: Samples) -> list[Samples]:
 
 def adaptive_bandwidth(samples: Samples, scale: float) -> float:
     """A share of the samples' spread about their mean, and no less than their resolution."""
-    total = samples.total or 1.0
-    variances = [
-        (samples.counts * np.square(column - (samples.counts * column).sum() / total)).sum() / total
-        for column in samples.points.T
-    ]
-    return float(max(scale * np.sqrt(np.mean(variances)), min(samples.resolution)))
+    return float(max(scale * np.sqrt(samples.extent.variances.mean()), min(samples.resolution)))
 
 
 @dataclass(frozen=True)
@@ -42,25 +37,28 @@ class Grid:
     bandwidth: float
 
     @classmethod
-    def around(cls, samples: Samples, bandwidth: float) -> "Grid":
-        """For samples in one or two channels."""
-        columns = samples.points.T if len(samples) else np.zeros((len(samples.channels), 1))
-        low = np.array([column.min() for column in columns]) - MARGIN * bandwidth
-        high = np.array([column.max() for column in columns]) + MARGIN * bandwidth
-        step = np.maximum(np.maximum(samples.resolution, bandwidth / 4), (high - low) / MAX_SIDE)
+    def around(cls, samples: Samples, bandwidth: float, steps: int = 2) -> "Grid":
+        """For samples in one or two channels, with up to `steps` grid steps in a bandwidth."""
+        low, high = (
+            samples.extent.low - MARGIN * bandwidth,
+            samples.extent.high + MARGIN * bandwidth,
+        )
+        step = np.maximum(
+            np.maximum(samples.resolution, bandwidth / steps), (high - low) / MAX_SIDE
+        )
         origin = (np.floor(low / step) - 1) * step
         shape = tuple(int(size) + 3 for size in (high - origin) / step)
         return cls(samples.channels, origin, step, shape, bandwidth)
 
     def histogram(self, points: Doubles, weights: Doubles) -> Doubles:
         """Each weight shared among the grid points around it."""
-        places = (points.T - self.origin[:, None]) / self.step[:, None]
-        if not ((places >= 0) & (places < np.array(self.shape)[:, None] - 1)).all():
-            raise ValueError("The points lie outside the grid.")
         is_line = len(self.shape) == 1
-        columns = np.zeros(len(points)) if is_line else places[1].copy()
         grid = np.zeros((self.shape[0], 2 if is_line else self.shape[1]))
-        kernels.cells.spread_linearly(places[0].copy(), columns, np.array(weights, float), grid)
+        given = Samples(points, weights, self.channels, tuple(self.step))
+        if not kernels.cells.spread_linearly(
+            given.points, given.counts, self.origin, self.step, grid
+        ):
+            raise ValueError("The points lie outside the grid.")
         return grid[:, 0] if is_line else grid
 
     def smoothed(self, histogram: Doubles) -> Doubles:

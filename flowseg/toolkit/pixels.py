@@ -56,7 +56,7 @@ def cells_of(features: Features, cell: float = 1.0) -> Samples:
     strides = np.cumprod([1, *spans[:0:-1]], dtype=np.int64)[::-1].copy()
 
     def count(start: int, stop: int) -> tuple[Integers, Doubles]:
-        capacity = 1 << 15
+        capacity = 1 << (14 if size < 10**6 else 16)
         while capacity <= _MAX_CELLS:
             keys, totals = np.empty(capacity, np.int64), np.empty((capacity, len(planar) + 1))
             arguments = planar, mask, scales, strides, keys, totals
@@ -66,7 +66,7 @@ def cells_of(features: Features, cell: float = 1.0) -> Samples:
         raise _too_fine()
 
     size = planar.shape[1]
-    chunks = threads.over_chunks(count, size, least=max(40_000, size // 8))
+    chunks = threads.over_chunks(count, size, least=max(40_000, size // 4))
     totals = summed_by_key(*map(np.concatenate, zip(*chunks)))
     counts = totals[:, -1]
     return Samples(totals[:, :-1] / counts[:, None], counts, features.channels, features.resolution)
@@ -75,7 +75,7 @@ def cells_of(features: Features, cell: float = 1.0) -> Samples:
 def summed_by_key(keys: Integers, rows: Doubles) -> Doubles:
     """The sum of the rows of each key, in the keys' order."""
     out = np.zeros_like(rows)
-    return out[: kernels.cells.sum_runs(keys, rows, np.argsort(keys, kind="stable"), out)]
+    return out[: kernels.cells.sum_runs(keys, rows, np.argsort(keys), out)]
 
 
 def _spans(features: Features, scales: Floats) -> Sequence[int]:

@@ -7,11 +7,11 @@ from flowseg.values import Samples
 
 
 class SamplePool:
-    """Unites the samples in each cell. Cells are a resolution wide, and double if too many."""
+    """Unites samples by cell. Cells are `cell` resolutions wide, and double if too many."""
 
-    def __init__(self, most_cells: int = 200_000) -> None:
+    def __init__(self, cell: float = 1.0, most_cells: int = 200_000) -> None:
         self._parts: list[Samples] = []
-        self._most_cells, self._cell = most_cells, 1.0
+        self._most_cells, self._cell = most_cells, cell
 
     def add(self, samples: Samples) -> None:
         if self._parts and samples.channels != self._parts[0].channels:

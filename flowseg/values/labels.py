@@ -78,7 +78,7 @@ class Labels(Raster):
     def thumbnail(self, palette: Bytes | None = None, side: int = rasters.SIDE) -> Bytes:
         """Classes in `palette[id]` or in distinct colours, rejected pixels black."""
         ids = rasters.shrink(self.ids, side)
-        colours = rasters.distinct_colours(ids) if palette is None else palette[ids]
+        colours = rasters.distinct_colours(ids) if palette is None else palette.take(ids, axis=0)
         return rasters.chequered(colours, rasters.shrink(self.valid, side))
 
     def png(self, context: Sequence[Value] = ()) -> bytes:

@@ -73,7 +73,7 @@ class Mixture(Value):
         else:
             roots = np.linalg.cholesky(self.covariances)
             whitenings = np.linalg.inv(roots)
-            log_volumes = np.log(np.diagonal(roots, axis1=1, axis2=2)).sum(axis=1)
+            log_volumes = np.log(roots.diagonal(0, 1, 2).prod(axis=1))
             biases = 2 * (log_volumes - np.log(self.weights))
         parts = self.means, whitenings, biases
         return Discriminant(*(np.array(part, np.float32, order="C") for part in parts))

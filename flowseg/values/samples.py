@@ -1,12 +1,20 @@
 from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from flowseg import drawing
+from flowseg import drawing, kernels
 from flowseg.arrays import Doubles
 from flowseg.graph.value import Laws, Value, array_of
 from flowseg.values.channels import are_names, indices_of
+
+
+class Extent(NamedTuple):
+    low: Doubles
+    high: Doubles
+    variances: Doubles
 
 
 class Samples(Value):
@@ -24,6 +32,15 @@ class Samples(Value):
     def total(self) -> float:
         """The number of pixels."""
         return float(self.counts.sum())
+
+    @cached_property
+    def extent(self) -> Extent:
+        """Of each channel; zeros if there are no samples."""
+        found = np.zeros((3, len(self.channels)))
+        if len(self):
+            kernels.cells.describe(self.points, self.counts, found)
+        found.flags.writeable = False
+        return Extent(*found)
 
     def totals_by(self, groups: ArrayLike, count: int = 0) -> Doubles:
         """The pixels in each group, given each sample's group from 0."""
@@ -48,7 +65,7 @@ class Samples(Value):
             return self
         indices = indices_of(channels, self.channels, "samples")
         resolution = tuple(self.resolution[index] for index in indices)
-        return Samples(self.points[:, indices], self.counts, tuple(channels), resolution)
+        return Samples(self.points.take(indices, axis=1), self.counts, tuple(channels), resolution)
 
     def thinned(self, count: int) -> "Samples":
         """At most `count` of the points, drawn evenly by pixel and reweighted to the same total."""

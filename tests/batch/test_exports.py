@@ -62,7 +62,8 @@ def test_the_exported_files(cli, browse):
         == 0
     )
     assert (
-        np.asarray(PIL.Image.open("flowseg-out/a/mask-2.png")) == (picture == BLUE).all(axis=2)
+        np.asarray(PIL.Image.open("flowseg-out/a/mask-2.png"))
+        == 255 * (picture == BLUE).all(axis=2)
     ).all()
     assert [row["hex"] for row in read_csv("flowseg-out/a/regions.csv")] == ["#dc1e28", "#1e3cdc"]
     assert (

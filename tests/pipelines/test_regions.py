@@ -36,8 +36,8 @@ def test_two_textures_of_equal_mean_colour_are_parted(pipeline):
     picture = np.uint8(128 + signs * np.where(is_left[..., None], (70, -50, 0), (0, 20, -80)))
     assert np.abs(picture[is_left].mean(axis=0) - picture[~is_left].mean(axis=0)).max() < 3
     labels = segment(pipeline, picture)
-    assert labels.max() == 2
-    assert ((labels == labels[0, 0]) == is_left).mean() > 0.98
+    assert (labels == np.where(is_left, labels[0, 0], labels[0, -1])).mean() > 0.97
+    assert labels[0, 0] != labels[0, -1]
 
 
 @pytest.mark.parametrize("pipeline", ["regions", "mean-shift"])

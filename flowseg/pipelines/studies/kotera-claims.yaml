@@ -12,7 +12,7 @@ vary:
     3-D: keep
     2-D:
       nodes:
-        samples: {with: {channels: [a, b]}}
+        samples: {with: {channels: [a, b], cell: 1}}
         seeds: {with: {min_distance: 10}}
   seeds:
     density peaks: keep

@@ -5,6 +5,7 @@ vary:
   undo:
     nothing: keep
     median prefilter: {nodes: {prefilter: {use: gaussian_prefilter}}}
+    coarser cells: {nodes: {samples: {with: {cell: 1}}}}
     adaptive window: {nodes: {density: {with: {h1: 1200}}}}
     higher peak floor: {nodes: {peaks: {with: {floor: 0.001}}}}
     rare peaks: {nodes: {peaks: {with: {rare_distance: null}}}}
