@@ -53,7 +53,10 @@ _BOOKKEEPING = {
     *("__doc__", "__dict__", "__weakref__", "__firstlineno__", "__slotnames__", "_abc_impl"),
     *("__annotations__", "__annotate_func__", "__annotations_cache__", "__dataclass_params__"),
     *("__builtins__", "__cached__", "__file__", "__loader__", "__path__", "__spec__"),
-    "__warningregistry__",
+    *("__warningregistry__", "__signature__", "__pydantic_parent_namespace__"),
+    # pydantic derives these from a model's fields and methods, with addresses in them.
+    *("__pydantic_core_schema__", "__pydantic_validator__", "__pydantic_serializer__"),
+    *("__pydantic_decorators__", "__pydantic_setattr_handlers__"),
 }
 _ATTRIBUTE_LOADS = ("LOAD_ATTR", "LOAD_METHOD")
 
@@ -180,11 +183,7 @@ class _Walk:
         if isinstance(thing, Node):
             return thing.function, tuple(_classes_in(list(thing.hints.values())))
         if isinstance(thing, type | ModuleType):
-            members = {
-                key: part
-                for key, part in vars(thing).items()
-                if key not in _BOOKKEEPING and not key.startswith(("__pydantic_", "__signature__"))
-            }
+            members = {key: part for key, part in vars(thing).items() if key not in _BOOKKEEPING}
             return type(thing), getattr(thing, "__bases__", ()), sorted(members.items())
         if isinstance(thing, MethodType):
             return thing.__func__, thing.__self__
@@ -242,12 +241,15 @@ class _Walk:
             code.co_exceptiontable.hex(),
         ]
         for index, step in enumerate(steps):
-            if isinstance(step.argval, CodeType):
-                described.append(self.code(step.argval, namespace))
+            # Not through `argval`, which Python 3.11 leaves blank for a call's keywords.
+            is_constant = step.opcode in dis.hasconst
+            operand = code.co_consts[step.arg or 0] if is_constant else step.argval
+            if isinstance(operand, CodeType):
+                described.append(self.code(operand, namespace))
                 continue
             # The flag bits of `arg` matter, but an index into the constants shifts with docstrings.
-            flags = None if step.opcode in dis.hasconst else step.arg
-            described.append([step.opname, flags, self.describe(step.argval)])
+            flags = None if is_constant else step.arg
+            described.append([step.opname, flags, self.describe(operand)])
             if step.opname in ("LOAD_GLOBAL", "LOAD_NAME"):
                 described.append(self.global_name(namespace, step.argval, steps[index + 1 :]))
             elif step.opname == "IMPORT_NAME":

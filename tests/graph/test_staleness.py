@@ -62,6 +62,28 @@ EDITS = {
         "",
     ),
     "a closure": ("f = (lambda k: lambda: k)(@@)", "f()", ""),
+    "a keyword's name": ("def f(k1=0, k2=0): return k1 + 2 * k2", "f(k@@=1)", ""),
+    "an attribute's name": ("class C:\n k1, k2 = 1, 2", "C.k@@", ""),
+    "a pydantic default": (
+        "import pydantic\nclass C(pydantic.BaseModel):\n k: int = @@",
+        "C().k",
+        "",
+    ),
+    "a dataclass's default": (
+        "import dataclasses\n@dataclasses.dataclass\nclass C:\n k: int = @@",
+        "C().k",
+        "",
+    ),
+    "a named tuple's default": (
+        "import typing\nclass C(typing.NamedTuple):\n k: int = @@",
+        "C().k",
+        "",
+    ),
+    "a dispatched function": (
+        "import functools\nf = functools.singledispatch(abs)\nf.register(int, lambda _: @@)",
+        "f(0)",
+        "",
+    ),
     "a comprehension": ("K = @@", "[K for _ in 'a'][0]", ""),
     "a table of functions": ("T = {'f': [lambda: @@]}", "T['f'][0]()", ""),
     "an array": ("import numpy\nA = numpy.zeros(5000)\nA[2500] = @@", "A.sum()", ""),
