@@ -1,0 +1,68 @@
+"""The manual's examples run, its links lead somewhere, and its node reference is current."""
+
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+
+import flowseg
+from flowseg.files import read_model
+from flowseg.graph import reference
+from flowseg.graph.plugins import known_nodes
+from flowseg.pipeline import BUILT_IN
+from tests.helpers import ROOT, python, read_csv
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page):
+    return re.findall(r"^```(\w*)\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name
+)
+def test_the_examples_run(page, cli):
+    shutil.copytree(ROOT / "examples", "examples")
+    for language, text in blocks(page):
+        Path("example").write_text(text, "utf-8")
+        if language == "python" and "check_node" not in text:
+            flowseg.load_plugin("example")
+        elif language == "yaml":
+            (flowseg.load_study if "vary:" in text else flowseg.load)("example")
+        elif language == "json":
+            read_model("example")
+        for program, *arguments in map(shlex.split, text.splitlines()) if language == "sh" else ():
+            if program == "flowseg":
+                assert cli(*arguments).status == 0, arguments
+            else:
+                python("-m", program, *arguments)
+    if page.name == "batches.md":
+        rows = read_csv("areas/summary.csv")
+        assert sum(float(row["mm2"]) for row in rows) == pytest.approx((600 * 400 + 451 * 300) / 16)
+
+
+def test_the_tutorial_shows_the_example_files():
+    shown = [text for _, text in blocks(ROOT / "docs/writing-nodes.md")[:2]]
+    assert shown == [
+        (ROOT / f"examples/{name}.py").read_text("utf-8") for name in ("tempered", "test_tempered")
+    ]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\(([\w./-]+)#?([\w-]*)\)", page.read_text("utf-8")):
+        assert (page.parent / target).exists(), target
+        if anchor:
+            headings = re.findall(
+                r"^#+ (.*)", (page.parent / target).read_text("utf-8"), re.MULTILINE
+            )
+            assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
+
+
+def test_the_node_reference_is_current_and_every_pipeline_is_listed():
+    nodes = [node for _, node in sorted(known_nodes().items()) if node.built_in]
+    assert (ROOT / "docs/nodes.md").read_text("utf-8") == reference.markdown(nodes)
+    assert all(f"`{name}`" in (ROOT / "docs/pipelines.md").read_text("utf-8") for name in BUILT_IN)
