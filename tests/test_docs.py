@@ -10,7 +10,7 @@ import pytest
 import flowseg
 from flowseg.files import read_model
 from flowseg.graph import reference
-from flowseg.graph.plugins import known_nodes
+from flowseg.graph.plugins import PLUGINS, known_nodes
 from flowseg.pipeline import BUILT_IN
 from tests.helpers import ROOT, python, read_csv
 
@@ -30,6 +30,7 @@ def test_the_examples_run(page, cli):
         Path("example").write_text(text, "utf-8")
         if language == "python" and "check_node" not in text:
             flowseg.load_plugin("example")
+            PLUGINS.clear()  # a command that follows may load the same node from its own file
         elif language == "yaml":
             (flowseg.load_study if "vary:" in text else flowseg.load)("example")
         elif language == "json":

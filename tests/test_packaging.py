@@ -15,7 +15,8 @@ def test_the_wheel_runs_outside_the_checkout_with_nowhere_to_keep_machine_code()
         Path(blocked).touch()
     home = str(Path("home").absolute())
     environment = os.environ | {"PYTHONPATH": "site", "HOME": home, "XDG_CACHE_HOME": home}
-    script = "import sys, flowseg.cli; sys.stderr = sys.stdout; print(flowseg.__file__); flowseg.cli.main()"
+    script = "import sys, flowseg.cli; sys.stderr = sys.stdout; print(flowseg.__file__)"
+    script += "; flowseg.cli.main()"
     said = python("-c", script, "run", "kotera", COFFEE, env=environment)
     assert str(Path("site/flowseg").absolute()) in said
     assert "Compiling kernels" in said
