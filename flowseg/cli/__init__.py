@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import os
 import sys
 
@@ -56,6 +57,8 @@ def main(arguments: list[str] | None = None) -> None:
     # Importing makes many objects and no garbage. Collecting would be a fifth of a cached run.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # what we print is saved as YAML and Markdown
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     try:
         app(arguments, prog_name="flowseg")
     except FlowsegError as error:

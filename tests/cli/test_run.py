@@ -96,3 +96,8 @@ def test_check_nodes_and_pipelines(cli):
     assert "kotera-paper" in cli("pipelines").out
     Path("copy.yaml").write_text(cli("pipelines", "kotera-2d").out)
     assert cli("check", "copy.yaml").status == 0
+
+
+def test_output_is_utf_8_in_any_locale(monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    assert "ΔE" in python("-m", "flowseg", "nodes", "merge_peaks", encoding="utf-8")
