@@ -218,6 +218,11 @@ def as_cache(cache: Cache | str | Path | bool | None) -> Cache | None:
     return Cache() if cache is True else cache or None
 
 
+def cache_for_jobs(cache: Cache | str | Path | bool, scheduler: str | None) -> Cache | bool:
+    """What a job carries: this machine's cache, or only whether a cluster's workers use theirs."""
+    return bool(cache) if scheduler else as_cache(cache) or False
+
+
 def load(pipeline: "str | os.PathLike[str] | Pipeline") -> Pipeline:
     """A built-in pipeline by name, or a pipeline file. Raises PipelineError with every mistake."""
     if isinstance(pipeline, Pipeline):

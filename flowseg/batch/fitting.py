@@ -18,7 +18,7 @@ from flowseg.graph.cache import Cache
 from flowseg.graph.execute import Input, execute
 from flowseg.graph.plan import Plan, make_plan
 from flowseg.graph.spec import owner
-from flowseg.pipeline import Pipeline, as_cache, load
+from flowseg.pipeline import Pipeline, as_cache, cache_for_jobs, load
 from flowseg.progress import tracked
 from flowseg.toolkit.pooling import SamplePool
 from flowseg.values import Features, Image, Mixture, Model, Samples
@@ -62,7 +62,7 @@ def fit(
     recipe = _as_json(pipeline, features)
 
     sources = Sources(sampling, pictures, inputs, page=page, max_megapixels=max_megapixels)
-    job = partial(_sample, sampling, bool(cache) if scheduler else as_cache(cache) or False)
+    job = partial(_sample, sampling, cache_for_jobs(cache, scheduler))
     pools, errors = (
         {name: SamplePool(sampling.tasks[name].settings.get("cell", 1)) for name in sampled},
         [],

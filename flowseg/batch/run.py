@@ -16,9 +16,8 @@ from flowseg.errors import FlowsegError, UsageError
 from flowseg.files.file import MAX_MEGAPIXELS
 from flowseg.files.finding import PathLike
 from flowseg.graph.cache import Cache
-from flowseg.graph.node import as_json
 from flowseg.graph.plan import make_plan
-from flowseg.pipeline import Pipeline, as_cache, load
+from flowseg.pipeline import Pipeline, cache_for_jobs, load
 from flowseg.progress import tracked
 from flowseg.workers import Workers
 
@@ -47,13 +46,7 @@ def run_batch(
     interrupted batch, results that are up to date already are left as they are.
     """
     pipeline = with_reports(load(pipeline).specialised(inputs or {}), export, pixels_per_mm)
-    # A cluster's workers each use their own cache folder.
-    job = _job(
-        pipeline,
-        list(keep),
-        "masks" in export,
-        bool(cache) if scheduler else as_cache(cache) or False,
-    )
+    job = _job(pipeline, list(keep), "masks" in export, cache_for_jobs(cache, scheduler))
     folder = OutputFolder(Path(output))
     sources = Sources(
         job.plan,
@@ -112,7 +105,7 @@ def _job(pipeline: Pipeline, keep: list[str], masks: bool, cache: Cache | bool) 
     plan = make_plan(pipeline.spec, wanted)
     resolved = pipeline.spec.as_data()
     resolved["nodes"] = {
-        name: resolved["nodes"][name] | {"with": as_json(task.settings)}
+        name: resolved["nodes"][name] | {"with": task.settings_json}
         for name, task in plan.tasks.items()
     }
     return Job(plan, list(pipeline.spec.outputs), kept, resolved, cache, pipeline.name, masks)

@@ -30,7 +30,7 @@ def merge_planes(
     Largest first, each region takes in the neighbours that fit a plane together with it.
     """
     labels.require_same_size(points)
-    labels = labels if points.mask is None else labels.masked(points.mask)
+    labels = labels.masked(points.mask)
     fits, noise = PlaneFits.of(points, labels), noise_of(points)
     counts, means, scatters = fits
     variances = np.bincount(labels.ids.ravel(), np.square(noise).ravel()) / np.maximum(counts, 1)

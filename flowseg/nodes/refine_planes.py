@@ -19,7 +19,7 @@ def refine_planes(
     Planes spread into the creases, where normals are unreliable, and shed pixels that are off them.
     """
     labels.require_same_size(points)
-    labels = labels if points.mask is None else labels.masked(points.mask)
+    labels = labels.masked(points.mask)
     scene = points.data, np.array(labels.valid), np.float32(tolerance) * noise_of(points)
     for _ in range(rounds):
         planes, ids = PlaneFits.of(points, labels).equations(), labels.ids.copy()

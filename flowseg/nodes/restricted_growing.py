@@ -19,7 +19,7 @@ def restricted_growing(
 ) -> Labels:
     """Grow new regions inside the rejected area, and nowhere else (Ichimura, §4)."""
     labels.require_same_size(features)
-    labels = labels if features.mask is None else labels.masked(features.mask)
+    labels = labels.masked(features.mask)
     ids, scales = labels.ids.copy(), np.reciprocal(np.array(features.resolution, np.float32))
     arguments = features.data, scales, labels.rejected, float(threshold), ids, labels.highest
     kernels.refining.grow_regions(*arguments)

@@ -25,7 +25,7 @@ def texture_histograms(
 ) -> Histograms:
     """Each region's shares of the first channel's gradient: 6 strengths × 4 directions a scale."""
     regions.require_same_size(features)
-    regions = regions if features.mask is None else regions.masked(features.mask)
+    regions = regions.masked(features.mask)
 
     def counts_at(sigma: float) -> Ids:
         (plane,), codes = (

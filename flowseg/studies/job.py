@@ -2,7 +2,7 @@
 
 import base64
 import io
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from typing import Any, NamedTuple
@@ -15,14 +15,14 @@ from flowseg.arrays import Bytes
 from flowseg.batch.sources import Case
 from flowseg.graph.cache import Cache
 from flowseg.graph.codec import digest_json
-from flowseg.graph.execute import Outcome, execute
+from flowseg.graph.execute import Input, Outcome, execute
 from flowseg.graph.merge import MergedPlan
 from flowseg.graph.plan import Plan, make_plan
 from flowseg.graph.recipes import signature
 from flowseg.graph.spec import owner
 from flowseg.pipeline import Pipeline, as_cache
 from flowseg.studies.scoring import Scorer, with_scores
-from flowseg.values import Depth, Image, Labels, Score, Truth
+from flowseg.values import Depth, Image, Score, Truth
 
 
 class Run(NamedTuple):
@@ -80,8 +80,8 @@ class StudyJob:
         plan = Plan(merged.inputs, merged.tasks, {source: source for source in wanted})
         return cls(plan, runs, ranked, shown)
 
-    def signature(self, case: Case) -> str | None:
-        identities = {name: given.identify() for name, given in case.prepared(self.plan).items()}
+    def signature(self, inputs: Mapping[str, Input]) -> str | None:
+        identities = {name: given.identify() for name, given in inputs.items()}
         found = signature(self.plan, identities)
         return found and digest_json([found, self.runs, self.ranked])
 
@@ -89,17 +89,16 @@ class StudyJob:
         """Plain data, which can go into the journal."""
         for library in ("scipy.special", "scipy.sparse.csgraph", "skimage.measure._label"):
             import_module(library)  # now, so that no variant is charged for it
-        outcome = execute(
-            self.plan, case.prepared(self.plan), as_cache(self.cache), keep_going=True
-        )
+        inputs = case.prepared(self.plan)
+        outcome = execute(self.plan, inputs, as_cache(self.cache), keep_going=True)
         rows = [_row(runs, outcome) for runs in self.runs]
-        better = next((row.pop("better") for row in rows if "better" in row), None)
+        better = next((row["better"] for row in rows if "better" in row), None)
         rows = [{key: part for key, part in row.items() if key != "better"} for row in rows]
         return {
             "rows": rows,
             "better": better,
             **self._contrast(rows, outcome),
-            "signature": self.signature(case),
+            "signature": self.signature(inputs),
         }
 
     def _contrast(self, rows: list[dict[str, Any]], outcome: Outcome) -> dict[str, Any]:
@@ -143,7 +142,7 @@ def _row(runs: Sequence[Run], outcome: Outcome) -> dict[str, Any]:
 
 def _pixels(value: Any) -> Bytes:
     if isinstance(value, Truth):
-        value = Labels((value.ids[0] + 1) * value.valid, value.mask)
+        value = value.first()
     return np.asarray((nodes.shade_depth(value) if isinstance(value, Depth) else value).thumbnail())
 
 

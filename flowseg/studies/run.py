@@ -14,7 +14,7 @@ from flowseg.files.finding import PathLike
 from flowseg.files.writing import CSV_START, csv_lines, json_file, replacing, table_file, write_file
 from flowseg.graph import libraries
 from flowseg.graph.cache import Cache
-from flowseg.pipeline import as_cache
+from flowseg.pipeline import cache_for_jobs
 from flowseg.progress import tracked
 from flowseg.studies.file_model import FORMAT
 from flowseg.studies.findings import Findings, Measurements, level_columns
@@ -72,7 +72,7 @@ def ablate(
         raise UsageError("A loaded study has its data already. Give them to load_study.")
     sets = {name: ImageSet(study, name) for name in study.data}
     folder = _claim(Path(output), study)
-    job = replace(study.job, cache=bool(cache) if scheduler else as_cache(cache) or False)
+    job = replace(study.job, cache=cache_for_jobs(cache, scheduler))
     journal, workers = Journal(folder / ".flowseg-journal"), Workers(jobs, scheduler)
     findings = Findings(
         study, {name: Measurements(study, len(s.names)) for name, s in sets.items()}
@@ -122,7 +122,7 @@ def _entries(
     done: dict[int, str] = {}
     for index, case in enumerate(images.cases(indices if len(journal) else ())):
         with suppress(FlowsegError):
-            if (signature := job.signature(case)) and signature in journal:
+            if (signature := job.signature(case.prepared(job.plan))) and signature in journal:
                 done[index] = signature
     cases = images.cases((index for index in indices if index not in done), bool(workers.scheduler))
     weight = max(1, len(job.runs) // 2)

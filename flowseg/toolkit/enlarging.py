@@ -16,7 +16,7 @@ _STRIP = 256
 def enlarged(labels: Labels, features: Features) -> Labels:
     """The labels at the features' size. Along borders they flood again, up to the true edges."""
     if labels.shape == features.shape:
-        return labels if features.mask is None else labels.masked(features.mask)
+        return labels.masked(features.mask)
     ids = labels.ids
     is_inner = scipy.ndimage.maximum_filter(ids, 3) == scipy.ndimage.minimum_filter(ids, 3)
     has_interior = np.bincount(ids[is_inner], minlength=labels.highest + 1) > 0

@@ -44,8 +44,8 @@ class Labels(Raster):
         yield "ids are not negative", self.ids.min() >= 0
         yield "masked pixels are 0", self.mask is None or not self.ids.any(where=~self.mask)
 
-    def masked(self, keep: Mask) -> Self:
-        return self.replace(ids=self.ids * keep, mask=self.valid & keep)
+    def masked(self, keep: Mask | None) -> Self:
+        return self if keep is None else self.replace(ids=self.ids * keep, mask=self.valid & keep)
 
     @property
     def rejected(self) -> Mask:

@@ -43,9 +43,9 @@ class Raster(Value):
         """The mask as kernels take it: empty where every pixel is valid."""
         return _ALL_VALID if self.mask is None else self.mask
 
-    def masked(self, keep: Mask) -> Self:
-        """The same, valid only where it was valid and `keep` is True."""
-        return self.replace(mask=self.valid & keep)
+    def masked(self, keep: Mask | None) -> Self:
+        """The same, valid only where it was valid and `keep` is True. None keeps all."""
+        return self if keep is None else self.replace(mask=self.valid & keep)
 
     def with_planes(self, change: Callable[[NDArray[Any]], NDArray[Any]]) -> Self:
         """Change each pixel-sized array, mask included. It is given with rows and columns last."""

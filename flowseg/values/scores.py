@@ -32,8 +32,12 @@ class Truth(Raster):
     def laws(self) -> Laws:
         yield "ids are not negative", self.ids.min() >= 0
 
+    def first(self) -> Labels:
+        """The first segmentation, with its ids raised by 1 so that none is drawn as rejected."""
+        return Labels((self.ids[0] + 1) * self.valid, self.mask)
+
     def png(self, context: Sequence[Value] = ()) -> bytes:
-        return Labels((self.ids[0] + 1) * self.valid, self.mask).png()
+        return self.first().png()
 
 
 class Contingency(NamedTuple):
