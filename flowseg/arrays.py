@@ -1,7 +1,9 @@
-"""Names for the arrays that values hold."""
+"""The arrays that values hold."""
+
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 Floats = NDArray[np.float32]
 Doubles = NDArray[np.float64]
@@ -9,3 +11,12 @@ Ids = NDArray[np.int32]
 Integers = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 Bytes = NDArray[np.uint8]
+
+
+def read_only(array: ArrayLike, dtype: DTypeLike | None) -> NDArray[Any]:
+    """Contiguous and locked, as values hold it. Numba compiles anew for any other kind."""
+    converted = np.asarray(array, dtype, order="C")
+    if converted.flags.writeable:
+        converted = converted.view()  # the caller's own array stays writable
+        converted.flags.writeable = False
+    return converted

@@ -8,12 +8,14 @@ from typing import Any, ClassVar, Self, dataclass_transform
 import numpy as np
 from numpy.typing import DTypeLike
 
+from flowseg.arrays import read_only
 from flowseg.errors import LawError
 
 Laws = Iterator[tuple[str, Any]]
 """Statements about a value, each with whether it holds."""
 
 VALUE_TYPES: dict[str, type["Value"]] = {}
+_ATOMS = {type(None), bool, int, float, str}
 
 
 def array_of(dtype: DTypeLike | None, *, default: Any = dataclasses.MISSING) -> Any:
@@ -41,9 +43,8 @@ class Value:
         state = vars(self)
         for name, dtype in _fields(type(self)):
             content = getattr(self, name)
-            if dtype is not ... and content is not None:
-                content = np.asarray(content, dtype, order="C")
-            state[name] = _frozen(content)
+            is_array = dtype is not ... and content is not None
+            state[name] = read_only(content, dtype) if is_array else _frozen(content)
         self._require(self.layout())
 
     def layout(self) -> Laws:
@@ -106,6 +107,8 @@ def qualified_name(kind: type) -> str:
 
 
 def _frozen(content: Any) -> Any:
+    if type(content) in _ATOMS or (type(content) is tuple and set(map(type, content)) <= _ATOMS):
+        return content
     if isinstance(content, np.ndarray) and content.flags.writeable:
         view = content.view()  # the caller's own array stays writable
         view.flags.writeable = False

@@ -3,29 +3,23 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from flowseg.kernels.jit import inline, kernel
+from flowseg.kernels.jit import kernel
 
 Doubles = NDArray[np.float64]
 Keys = NDArray[np.int64]
 BLOCK = 1024
-
-
-@inline
-def _slot(slots: NDArray[np.int32], keys: Keys, key: int) -> int:
-    """Where a key is, or belongs, in an open-addressed table of row numbers (0 is free)."""
-    last = np.uint64(slots.size - 1)
-    at = (np.uint64(key) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(32)) & last
-    while slots[at] and keys[np.uint32(slots[at])] != key:
-        at = (at + np.uint64(1)) & last
-    return at  # type: ignore[return-value]
+NO_KEY = -(2**63)
+GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
+"""Of 2⁶⁴, for Fibonacci hashing."""
 
 
 @kernel
 def count_cells(
     planes: NDArray[np.float32],
-    mask: NDArray[np.bool_],
-    scales: NDArray[np.float32],
-    strides: Keys,
+    mask: NDArray[np.bool_] | None,
+    scales: tuple[np.float32, ...],
+    strides: tuple[int, ...],
+    slots: NDArray[np.uint32],
     keys: Keys,
     totals: Doubles,
     start: int,
@@ -33,60 +27,57 @@ def count_cells(
 ) -> int:
     """Fill `keys` and `totals` (channel sums, then the count) from row 1, one row a cell.
 
-    Returns the number of cells, or -1 if they do not fit. `keys.size` is a power of two.
+    `slots` is an open-addressed table of row numbers: zeros, and more of them than there are rows.
+    Returns the number of cells, or -1 if they do not fit.
     """
-    channels = planes.shape[0]
-    slots = np.zeros(4 * keys.size, np.int32)
-    block_keys, rows = np.empty(BLOCK, np.int64), np.empty(BLOCK, np.uint32)
-    used = 0
-    totals[0] = 0  # masked pixels go here
+    channels, block_keys, used = len(scales), np.empty(BLOCK, np.int64), 0
+    keys[0] = NO_KEY  # where free slots point
     for first in range(start, stop, BLOCK):
-        size = min(BLOCK, stop - first)
+        size = min(first + BLOCK, stop) - first
         for i in range(size):
-            block_keys[i] = 0
-        for channel in range(channels):
-            values, scale, stride = planes[channel, first:], scales[channel], strides[channel]
-            for i in range(size):
-                block_keys[i] += np.int32(np.rint(values[i] * scale)) * stride
-        valid = mask[first:]
+            key = 0
+            for channel in range(channels):
+                place = np.rint(planes[channel, np.uint64(first + i)] * scales[channel])
+                key += np.int32(place) * strides[channel]  # type: ignore[assignment]
+            block_keys[i] = key
         for i in range(size):
-            if mask.size and not valid[i]:
-                rows[i] = 0
+            if mask is not None and not mask[first + i]:
                 continue
-            at = _slot(slots, keys, block_keys[i])
-            if not slots[at]:
+            scrambled = np.uint64(block_keys[i]) * GOLDEN_RATIO >> np.uint64(32)
+            at = scrambled * np.uint64(slots.size) >> np.uint64(32)
+            while keys[slots[at]] != block_keys[i]:
+                if slots[at]:
+                    at = (at + np.uint64(1)) % np.uint64(slots.size)
+                    continue
                 used += 1
                 if used == keys.size:
                     return -1
                 slots[at], keys[used] = used, block_keys[i]
                 for column in range(channels + 1):
                     totals[used, column] = 0
-            rows[i] = slots[at]
-        if channels == 3:
-            a, b, c = planes[0, first:], planes[1, first:], planes[2, first:]
-            for i in range(size):
-                totals[rows[i], 0] += a[i]
-                totals[rows[i], 1] += b[i]
-                totals[rows[i], 2] += c[i]
-                totals[rows[i], 3] += 1
-        else:
-            for i in range(size):
-                for channel in range(channels):
-                    totals[rows[i], channel] += planes[channel, first + i]
-                totals[rows[i], channels] += 1
+            row = slots[at]
+            for channel in range(channels):
+                totals[row, channel] += planes[channel, np.uint64(first + i)]
+            totals[row, channels] += 1
     return used
 
 
 @kernel
-def sum_runs(keys: Keys, totals: Doubles, order: Keys, out: Doubles) -> int:
-    """Sum the rows of equal key, which `order` brings together. Returns how many keys there are."""
-    row = -1
+def unite_cells(keys: Keys, totals: Doubles, order: Keys, means: Doubles, counts: Doubles) -> int:
+    """From zeros, the mean and count of each key, whose rows `order` brings together.
+
+    Returns how many keys there are.
+    """
+    channels, cells = means.shape[1], 0
     for position in range(order.size):
-        if position == 0 or keys[order[position]] != keys[order[position - 1]]:
-            row += 1
-        for column in range(totals.shape[1]):
-            out[row, column] += totals[order[position], column]
-    return row + 1
+        row = order[position]
+        is_last = position + 1 == order.size or keys[order[position + 1]] != keys[row]
+        counts[cells] += totals[row, channels]
+        for channel in range(channels):
+            total = means[cells, channel] + totals[row, channel]
+            means[cells, channel] = total / counts[cells] if is_last else total
+        cells += is_last
+    return cells
 
 
 @kernel
@@ -99,9 +90,9 @@ def describe(points: Doubles, counts: Doubles, out: Doubles) -> None:
             value = points[i, channel]
             low, high, total = min(low, value), max(high, value), total + counts[i]
             sums += counts[i] * (value - first)
-            squares += counts[i] * (value - first) ** 2
+            squares += counts[i] * (value - first) * (value - first)
         out[0, channel], out[1, channel] = low, high
-        out[2, channel] = max(squares / total - (sums / total) ** 2, 0)
+        out[2, channel] = max((squares - sums * sums / total) / total, 0.0)
 
 
 @kernel
@@ -135,12 +126,10 @@ def smooth_rows(grid: Doubles, taps: Doubles, out: Doubles) -> None:
 
 
 @kernel
-def find_summits(grid: Doubles, out: Doubles) -> int:
+def find_summits(grid: Doubles, seen: NDArray[np.bool_], out: Doubles) -> int:
     """The row, column and height of each level patch with no higher neighbour, at its centre."""
     height, width = grid.shape
-    seen = np.zeros((height, width), np.bool_)
-    patch = np.empty((height * width, 2), np.int64)
-    found = 0
+    patch, found = np.empty(grid.size, np.int64), 0
     for top in range(height):
         for left in range(width):
             level = grid[top, left]
@@ -149,11 +138,11 @@ def find_summits(grid: Doubles, out: Doubles) -> int:
             )
             if is_slope or level <= 0 or seen[top, left]:
                 continue
-            patch[0, 0], patch[0, 1] = top, left
+            patch[0] = top * width + left
             seen[top, left] = is_summit = True
             size, done, rows, columns = 1, 0, 0, 0
             while done < size:
-                y, x = patch[done, 0], patch[done, 1]
+                y, x = divmod(patch[done], width)
                 done, rows, columns = done + 1, rows + y, columns + x
                 for row in range(max(y - 1, 0), min(y + 2, height)):
                     for column in range(max(x - 1, 0), min(x + 2, width)):
@@ -161,7 +150,7 @@ def find_summits(grid: Doubles, out: Doubles) -> int:
                             is_summit = False
                         elif grid[row, column] >= level * (1 - 1e-9) and not seen[row, column]:
                             seen[row, column] = True
-                            patch[size, 0], patch[size, 1] = row, column
+                            patch[size] = row * width + column
                             size += 1
             if is_summit:
                 out[found, 0], out[found, 1], out[found, 2] = rows / size, columns / size, level

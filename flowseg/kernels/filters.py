@@ -1,4 +1,4 @@
-"""Neighbourhood filters over planar features. An empty mask means that every pixel is valid."""
+"""Neighbourhood filters over planar features."""
 
 from typing import Any
 
@@ -18,28 +18,27 @@ def _median(a: Any, b: Any, c: Any, d: Any, e: Any) -> Any:
 
 
 @inline
-def _median_along_row(row: Floats, valid: Mask, out: Floats) -> None:
+def _median_along_row(plane: Floats, mask: Mask | None, y: int, out: Floats) -> None:
     """A neighbour that is masked or outside counts as the pixel itself."""
-    width = row.size
-    x = 0
+    row, width, x = plane[y], out.size, 0
     while x < width:
-        if x == 2 and width > 4 and valid.size == 0:
+        if mask is None and x == 2 and width > 4:
             inner = out[2:]
             for i in range(width - 4):
                 inner[i] = _median(row[i], row[i + 1], row[i + 2], row[i + 3], row[i + 4])
             x = width - 2
         own = row[x]
-        a = row[x - 2] if x >= 2 and (valid.size == 0 or valid[x - 2]) else own
-        b = row[x - 1] if x >= 1 and (valid.size == 0 or valid[x - 1]) else own
-        d = row[x + 1] if x + 1 < width and (valid.size == 0 or valid[x + 1]) else own
-        e = row[x + 2] if x + 2 < width and (valid.size == 0 or valid[x + 2]) else own
+        a = row[x - 2] if x >= 2 and (mask is None or mask[y, x - 2]) else own
+        b = row[x - 1] if x >= 1 and (mask is None or mask[y, x - 1]) else own
+        d = row[x + 1] if x + 1 < width and (mask is None or mask[y, x + 1]) else own
+        e = row[x + 2] if x + 2 < width and (mask is None or mask[y, x + 2]) else own
         out[x] = _median(a, b, own, d, e)
         x += 1
 
 
 @kernel
 def switching_median(
-    planes: Floats, mask: Mask, contrast: float, out: Floats, start: int, stop: int
+    planes: Floats, mask: Mask | None, contrast: float, out: Floats, start: int, stop: int
 ) -> None:
     """The median of five row medians, except where that is over `contrast` from the pixel."""
     channels, height, width = planes.shape
@@ -47,38 +46,31 @@ def switching_median(
     moved = np.empty(width, np.float32)
     limit = np.float32(contrast * contrast)
     for y in range(start - 4, stop):
-        if 0 <= y + 2 < height:
-            for channel in range(channels):
-                valid = mask[y + 2 if mask.size else 0]
-                _median_along_row(planes[channel, y + 2], valid, ring[channel, (y + 2) % 5])
+        for channel in range(channels if 0 <= y + 2 < height else 0):
+            _median_along_row(planes[channel], mask, y + 2, ring[channel, (y + 2) % 5])
         if y < start:
             continue
-        ya, yb = y - 2 if y >= 2 else y, y - 1 if y >= 1 else y
-        yd, ye = y + 1 if y + 1 < height else y, y + 2 if y + 2 < height else y
+        ya, yb = y - 2 * (y >= 2), y - (y >= 1)
+        yd, ye = y + (y + 1 < height), y + 2 * (y + 2 < height)
         for x in range(width):
             moved[x] = 0
         for channel in range(channels):
             rows, row, result = ring[channel], planes[channel, y], out[channel, y]
-            a, b, c, d, e = rows[ya % 5], rows[yb % 5], rows[y % 5], rows[yd % 5], rows[ye % 5]
-            if mask.size:
-                for x in range(width):
-                    result[x] = _median(
-                        a[x] if mask[ya, x] else c[x],
-                        b[x] if mask[yb, x] else c[x],
-                        c[x],
-                        d[x] if mask[yd, x] else c[x],
-                        e[x] if mask[ye, x] else c[x],
-                    )
-            else:
-                for x in range(width):
-                    result[x] = _median(a[x], b[x], c[x], d[x], e[x])
+            for x in range(width):
+                own = rows[y % 5, x]
+                result[x] = _median(
+                    rows[ya % 5, x] if mask is None or mask[ya, x] else own,
+                    rows[yb % 5, x] if mask is None or mask[yb, x] else own,
+                    own,
+                    rows[yd % 5, x] if mask is None or mask[yd, x] else own,
+                    rows[ye % 5, x] if mask is None or mask[ye, x] else own,
+                )
             for x in range(width):
                 moved[x] += (result[x] - row[x]) * (result[x] - row[x])
         for channel in range(channels):
-            row, result = planes[channel, y], out[channel, y]
             for x in range(width):
-                kept, filtered = row[x], result[x]
-                result[x] = kept if moved[x] > limit else filtered
+                kept, filtered = planes[channel, y, x], out[channel, y, x]
+                out[channel, y, x] = kept if moved[x] > limit else filtered
 
 
 @inline
@@ -115,12 +107,12 @@ def convolve(plane: Floats, taps: Floats, out: Floats, start: int, stop: int) ->
 
 
 @inline
-def _differences(plane: Floats, mask: Mask, y: int, across: Floats, down: Floats) -> None:
+def _differences(plane: Floats, mask: Mask | None, y: int, across: Floats, down: Floats) -> None:
     """Central differences on one row. A masked or missing neighbour counts as the pixel itself."""
     height, width = plane.shape
     up, low = max(y - 1, 0), min(y + 1, height - 1)
     above, row, below = plane[up], plane[y], plane[low]
-    if mask.size:
+    if mask is not None:
         for x in range(width):
             left, right, own = max(x - 1, 0), min(x + 1, width - 1), row[x]
             across[x] = (row[right] if mask[y, right] else own) - (
@@ -140,7 +132,9 @@ def _differences(plane: Floats, mask: Mask, y: int, across: Floats, down: Floats
 
 
 @kernel
-def add_squared_gradient(plane: Floats, mask: Mask, out: Floats, start: int, stop: int) -> None:
+def add_squared_gradient(
+    plane: Floats, mask: Mask | None, out: Floats, start: int, stop: int
+) -> None:
     across, down = np.empty(plane.shape[1], np.float32), np.empty(plane.shape[1], np.float32)
     for y in range(start, stop):
         _differences(plane, mask, y, across, down)
@@ -151,7 +145,7 @@ def add_squared_gradient(plane: Floats, mask: Mask, out: Floats, start: int, sto
 
 @kernel
 def texture_codes(
-    plane: Floats, mask: Mask, unit: float, out: NDArray[np.int32], start: int, stop: int
+    plane: Floats, mask: Mask | None, unit: float, out: NDArray[np.int32], start: int, stop: int
 ) -> None:
     """4 × the gradient's octave above `unit` (0 to 5), plus the nearest of 4 orientations."""
     across, down = np.empty(plane.shape[1], np.float32), np.empty(plane.shape[1], np.float32)
@@ -173,7 +167,7 @@ def texture_codes(
 
 
 @kernel
-def structure_tensor(planes: Floats, mask: Mask, out: Floats, start: int, stop: int) -> None:
+def structure_tensor(planes: Floats, mask: Mask | None, out: Floats, start: int, stop: int) -> None:
     """Add u² − v², 2uv and u² + v² for each channel's differences u across and v down."""
     across, down = np.empty(planes.shape[2], np.float32), np.empty(planes.shape[2], np.float32)
     for y in range(start, stop):

@@ -13,28 +13,30 @@ from flowseg import startup
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Not full fastmath, which would drop NaN checks and reorder any sum.
-_OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"contract", "nsz"}}
+_FASTMATH = {"contract", "nsz"}
+_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+def _compiled(function: Function, fastmath: set[str] = _FASTMATH, **options: bool) -> Function:
+    return cast(Function, numba.njit(fastmath=fastmath, **options, **_OPTIONS)(function))
 
 
 def kernel(function: Function) -> Function:
     """Compile on first call, without the GIL, and keep the machine code on disk if possible."""
     try:
-        return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
+        return _compiled(function, cache=True)
     except RuntimeError:  # neither the installation nor the home folder is writable
-        return cast(Function, numba.njit(**_OPTIONS)(function))
+        return _compiled(function)
 
 
 def inline(function: Function) -> Function:
     """A helper of the kernels in its file. Python cannot call it."""
-    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True}
-    return cast(Function, numba.njit(**options, **_OPTIONS)(function))
+    return _compiled(function, no_cpython_wrapper=True, forceinline=True)
 
 
 def summing(function: Function) -> Function:
     """A helper whose sums may be reordered so that they vectorise."""
-    options = _OPTIONS | {"fastmath": {"contract", "nsz", "reassoc"}}
-    wrappers = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return cast(Function, numba.njit(**wrappers, **options)(function))
+    return _compiled(function, _FASTMATH | {"reassoc"}, no_cpython_wrapper=True)
 
 
 @cache

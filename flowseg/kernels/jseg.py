@@ -1,4 +1,4 @@
-"""The pixel loops of Deng and Manjunath's JSEG. An empty mask means that every pixel is valid."""
+"""The pixel loops of Deng and Manjunath's JSEG."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +11,12 @@ Ids = NDArray[np.int32]
 
 @kernel
 def peer_groups(
-    planes: Floats, mask: NDArray[np.bool_], out: Floats, reach: Floats, start: int, stop: int
+    planes: Floats,
+    mask: NDArray[np.bool_] | None,
+    out: Floats,
+    reach: Floats,
+    start: int,
+    stop: int,
 ) -> None:
     """The mean of each pixel's peers in its 3×3 window, and its distance from the furthest.
 
@@ -21,12 +26,12 @@ def peer_groups(
     distances, places = np.empty(9), np.empty((9, 2), np.int64)
     for y in range(start, stop):
         for x in range(width):
-            if mask.size and not mask[y, x]:
+            if mask is not None and not mask[y, x]:
                 continue
             count, total, squares = 0, 0.0, 0.0
             for row in range(max(y - 1, 0), min(y + 2, height)):
                 for column in range(max(x - 1, 0), min(x + 2, width)):
-                    if mask.size and not mask[row, column]:
+                    if mask is not None and not mask[row, column]:
                         continue
                     square = 0.0
                     for channel in range(channels):

@@ -9,14 +9,11 @@ Ids = NDArray[np.int32]
 
 
 @kernel
-def count(ids: Ids, highest: int, start: int, stop: int) -> NDArray[np.int64]:
-    """Pixels of each id, in eight interleaved tallies so that runs do not stall on one counter."""
-    tallies = np.zeros((highest + 1, 8 if highest < 4096 else 1), np.int64)
+def count(ids: Ids, tallies: NDArray[np.int64]) -> None:
+    """Tally each id in a power of two of columns by turns, so that runs do not stall on one."""
     lanes = tallies.shape[1] - 1
-    chunk = ids[start:stop]
-    for i in range(chunk.size):
-        tallies[np.uint32(chunk[i]), i & lanes] += 1
-    return tallies
+    for i in range(ids.size):
+        tallies[np.uint32(ids[i]), i & lanes] += 1
 
 
 @kernel
@@ -28,11 +25,10 @@ def look_up(ids: Ids, table: Ids, out: Ids, start: int, stop: int) -> None:
 
 @kernel
 def sum_by_id(
-    planes: NDArray[np.float32], ids: Ids, highest: int, start: int, stop: int
-) -> NDArray[np.float64]:
-    """Each id's sum in every channel, and then its sum of squares over all channels."""
+    planes: NDArray[np.float32], ids: Ids, sums: NDArray[np.float64], start: int, stop: int
+) -> None:
+    """Add up each id's values in every channel, and then their squares over all channels."""
     channels = planes.shape[0]
-    sums = np.zeros((highest + 1, channels + 1))
     for i in range(start, stop):
         squares = 0.0
         for channel in range(channels):
@@ -40,7 +36,6 @@ def sum_by_id(
             sums[ids[i], channel] += value
             squares += value * value
         sums[ids[i], channels] += squares
-    return sums
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""Spatial refinement of labels. An empty mask means that every pixel is valid."""
+"""Spatial refinement of labels."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,7 +25,7 @@ def _cost(planes: Floats, y: int, x: int, means: Floats, whitenings: Floats, ind
 @kernel
 def icm_sweep(
     planes: Floats,
-    mask: Mask,
+    mask: Mask | None,
     means: Floats,
     whitenings: Floats,
     biases: Floats,
@@ -53,13 +53,13 @@ def icm_sweep(
                 continue
             unsettled[y, x] = False
             own, best = ids[y, x], likeliest[y, x]
-            if own > components or (mask.size and not mask[y, x]):
+            if own > components or (mask is not None and not mask[y, x]):
                 continue
             left, right = max(x - 1, 0), min(x + 2, width)
             neighbours = agreeing = 0
             for row in range(top, bottom):
                 for column in range(left, right):
-                    if (row != y or column != x) and (mask.size == 0 or mask[row, column]):
+                    if (row != y or column != x) and (mask is None or mask[row, column]):
                         around[neighbours] = ids[row, column]
                         agreeing += ids[row, column] == own
                         neighbours += 1
@@ -117,12 +117,8 @@ def grow_regions(
                         offset = planes[channel, y, x] - sums[channel] / size
                         distance += (offset * scales[channel]) ** 2
                     if distance <= threshold * threshold:
-                        queue[size, 0], queue[size, 1], ids[y, x], vacant[y, x] = (
-                            y,
-                            x,
-                            last_id,
-                            False,
-                        )
+                        queue[size, 0], queue[size, 1] = y, x
+                        ids[y, x], vacant[y, x] = last_id, False
                         for channel in range(channels):
                             sums[channel] += planes[channel, y, x]
                         size += 1

@@ -1,5 +1,3 @@
-import numpy as np
-
 from flowseg.graph.node import node
 from flowseg.toolkit import fit_classes
 from flowseg.toolkit.settings import Floor, Rounds
@@ -14,7 +12,6 @@ def bayes(samples: Samples, mixture: Mixture, *, rounds: Rounds = 6, floor: Floo
     it. The paper does this once; more rounds repeat it from the new classes.
     """
     samples = samples.select(mixture.channels)
-    planar = np.array(samples.points.T, np.float32, order="C")
     for _ in range(rounds):
-        mixture = fit_classes(samples, mixture.decide(planar), floor=floor)
+        mixture = fit_classes(samples, mixture.decide(samples.planar), floor=floor)
     return mixture

@@ -24,7 +24,7 @@ def direction_cues(
     tensor = np.zeros((3, *features.shape), np.float32)
     smooth = blur(features.data, 1.3, features.mask)
     threads.over_rows(
-        kernels.filters.structure_tensor, features.shape, smooth, features.kernel_mask, tensor
+        kernels.filters.structure_tensor, features.shape, smooth, features.mask, tensor
     )
 
     size = borders.regions.highest + 1

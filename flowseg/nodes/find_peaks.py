@@ -1,10 +1,10 @@
+import math
 from typing import Annotated
 
 import numpy as np
 from pydantic import Field
 
 from flowseg import kernels
-from flowseg.arrays import Doubles
 from flowseg.graph.node import node
 from flowseg.values import Density, Plane, Seeds
 
@@ -30,32 +30,30 @@ def find_peaks(
     """
     points, weights, known = [], [], []
     for plane in density.planes:
-        peaks, heights = _local_maxima(plane)
-        # The share of the pixels that would raise this peak if they all lay at its top.
-        shares = heights * (np.sqrt(2 * np.pi) * plane.bandwidth) ** len(plane.channels)
-        kept = heights >= floor * heights.max(initial=0)
-        for index in np.flatnonzero(~kept & (shares >= rare_share)) if rare_distance else ():
-            kept[index] = np.linalg.norm(peaks[kept] - peaks[index], axis=1).min() > rare_distance
-        columns = [density.channels.index(name) for name in plane.channels]
-        placed = np.zeros((kept.sum(), len(density.channels)))
-        placed[:, columns] = peaks[kept]
-        points.append(placed)
-        weights.append(shares[kept] * density.pixels)
-        known.append(
-            np.broadcast_to([name in plane.channels for name in density.channels], placed.shape)
-        )
-    is_known = np.concatenate(known)
-    return Seeds(
-        np.concatenate(points),
-        np.concatenate(weights),
-        density.channels,
-        None if is_known.all() else is_known,
-    )
+        found = _local_maxima(plane)
+        # The share of the pixels that would raise a peak of height 1 if they all lay at its top.
+        unit_share = (math.sqrt(2 * math.pi) * plane.bandwidth) ** len(plane.channels)
+        kept: list[list[float]] = []
+        for peak, height in found:
+            if height >= floor * found[0][1] or (
+                rare_distance
+                and height * unit_share >= rare_share
+                and all(math.dist(peak, other) > rare_distance for other in kept)
+            ):
+                kept.append(peak)
+                place = dict(zip(plane.channels, peak))
+                points.append([place.get(name, 0) for name in density.channels])
+                known.append([name in place for name in density.channels])
+                weights.append(height * unit_share * density.pixels)
+    shape = len(weights), len(density.channels)
+    is_known = None if all(map(all, known)) else np.reshape(known, shape)
+    return Seeds(np.reshape(points, shape), np.array(weights), density.channels, is_known)
 
 
-def _local_maxima(plane: Plane) -> tuple[Doubles, Doubles]:
+def _local_maxima(plane: Plane) -> list[tuple[list[float], float]]:
+    """The place and height of each, highest first."""
     grid = plane.heights.reshape(len(plane.heights), -1)
-    places = np.empty((grid.size, 3))
-    places = places[: kernels.cells.find_summits(grid, places)]
-    places = places[np.argsort(-places[:, 2], kind="stable")]
-    return plane.origin + places[:, : plane.heights.ndim] * plane.step, places[:, 2]
+    summits = np.empty((grid.size, 3))
+    count = kernels.cells.find_summits(grid, np.zeros(grid.shape, np.bool_), summits)
+    places = plane.origin + summits[:count, : plane.heights.ndim] * plane.step
+    return sorted(zip(places.tolist(), summits[:count, 2].tolist()), key=lambda peak: -peak[1])

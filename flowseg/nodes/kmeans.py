@@ -26,7 +26,8 @@ def kmeans(
     """
     samples = samples.select(seeds.channels)
     centres, ids = seeds.starts_for(samples).copy(), np.zeros(len(samples), np.int32)
-    least_move = tolerance * min(samples.resolution)
-    planar = samples.points.T.copy()
-    converged = kernels.gaussians.lloyd(planar, samples.counts, centres, ids, least_move, rounds)
+    count, size = centres.shape
+    given = tuple(range(size)), samples.planar, samples.points, samples.counts
+    sums, least_move = np.zeros((count + 1, size + 1)), float(tolerance * min(samples.resolution))
+    converged = kernels.gaussians.lloyd(*given, centres, sums, ids, least_move, rounds)
     return fit_classes(samples, ids, rule="nearest").replace(converged=converged)

@@ -24,6 +24,6 @@ def median_prefilter(
     Taken so, it keeps corners. Thin strokes of high contrast, such as text, are kept too.
     """
     out = np.empty_like(features.data)
-    arguments = features.data, features.kernel_mask, float(contrast), out
+    arguments = features.data, features.mask, float(contrast), out
     threads.over_rows(kernels.filters.switching_median, features.shape, *arguments)
     return features.with_data(out)

@@ -26,5 +26,5 @@ def merge_centres(
         means[pair[0]] = np.average(means[pair], axis=0, weights=weights[pair])
         weights[pair[0]] += weights[pair[1]]
         means, weights = np.delete(means, pair[1], axis=0), np.delete(weights, pair[1])
-    ids = Mixture.of_centres(means, mixture.channels).decide(samples.points.T)
+    ids = Mixture.of_centres(means, mixture.channels).decide(samples.planar)
     return fit_classes(samples, ids, rule="nearest")

@@ -1,6 +1,6 @@
+import math
 from typing import Annotated
 
-import numpy as np
 from pydantic import Field
 
 from flowseg.graph.node import node
@@ -19,14 +19,15 @@ def merge_peaks(
 
     The heaviest stands for the others, and takes their weight.
     """
-    known, points = seeds.known_channels, seeds.points * seeds.known_channels
-    weights, is_free = seeds.weights.copy(), np.ones(len(seeds), np.bool_)
-    kept = []
-    for index in np.argsort(-seeds.weights, kind="stable"):
-        if is_free[index]:
-            is_near = np.square(points - points[index]).sum(axis=1) <= min_distance * min_distance
-            united = is_free & is_near & (known == known[index]).all(axis=1)
-            weights[index] = seeds.weights[united].sum()
-            is_free &= ~united
+    known, weights = seeds.known_channels.tolist(), seeds.weights.tolist()
+    points = (seeds.points * seeds.known_channels).tolist()
+    kept: list[int] = []
+    for index in sorted(range(len(seeds)), key=lambda index: -weights[index]):
+        for other in kept:
+            is_near = math.dist(points[index], points[other]) <= min_distance
+            if is_near and known[index] == known[other]:
+                weights[other] += weights[index]
+                break
+        else:
             kept.append(index)
-    return seeds.replace(weights=weights).take(np.array(kept, np.intp))
+    return seeds.replace(weights=weights).take(kept)

@@ -50,7 +50,7 @@ def mrf_map(
     def sweep(parity: int) -> int:
         arguments = (
             features.data,
-            result.kernel_mask,
+            result.mask,
             *costs,
             inlier,
             float(beta),

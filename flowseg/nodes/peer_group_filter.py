@@ -21,7 +21,7 @@ def peer_group_filter(features: F) -> Smoothed[F]:
     `roughness` is each pixel's distance from the furthest of them.
     """
     out, reach = np.zeros_like(features.data), np.zeros(features.shape, np.float32)
-    arguments = features.data, features.kernel_mask, out, reach
+    arguments = features.data, features.mask, out, reach
     threads.over_rows(kernels.jseg.peer_groups, features.shape, *arguments)
     roughness = Features(reach[None], ("roughness",), (min(features.resolution),), features.mask)
     return Smoothed(features.with_data(out), roughness)

@@ -61,4 +61,4 @@ def synthesise_3d(
 def _pixels_around(points: Doubles, samples: Samples, radius: float) -> Doubles:
     """The pixels within `radius` of each point, and nearer to it than to any other."""
     balls = Mixture.of_centres(points, samples.channels, radius)
-    return samples.totals_by(balls.decide(samples.points.T), len(points) + 1)[1:]
+    return samples.totals_by(balls.decide(samples.planar), len(points) + 1)[1:]

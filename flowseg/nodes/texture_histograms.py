@@ -34,7 +34,7 @@ def texture_histograms(
         )
         unit = features.resolution[0] / (2 * sigma)
         threads.over_rows(
-            kernels.filters.texture_codes, plane.shape, plane, features.kernel_mask, unit, codes
+            kernels.filters.texture_codes, plane.shape, plane, features.mask, unit, codes
         )
         counts = histograms_of(regions, Labels(codes))
         return np.pad(counts[1:], ((1, 0), (0, _BINS - counts.shape[1])))

@@ -14,7 +14,7 @@ def gradient(features: Features, sigma: float) -> Floats:
     for index in range(len(features.data)):
         (plane,) = blur(features.data[index : index + 1], sigma, features.mask)
         threads.over_rows(
-            kernels.filters.add_squared_gradient, plane.shape, plane, features.kernel_mask, squares
+            kernels.filters.add_squared_gradient, plane.shape, plane, features.mask, squares
         )
     np.sqrt(squares, out=squares)
     squares *= np.float32(sigma / 2)

@@ -6,7 +6,8 @@ import numpy as np
 
 from flowseg import kernels, threads
 from flowseg.arrays import Doubles, Floats, Integers, Mask
-from flowseg.values import Labels, Normals, Points
+from flowseg.toolkit.fitting import moments
+from flowseg.values import Labels, Normals, Points, Samples
 
 _LEAST_NOISE = 0.25
 """In gaps between pixels. Even a rendered surface is not flat to any finer degree."""
@@ -22,11 +23,10 @@ class PlaneFits(NamedTuple):
     @classmethod
     def of(cls, points: Points, labels: Labels) -> "PlaneFits":
         labels.require_same_size(points)
-        used, size = (labels.ids > 0) & points.valid, labels.highest + 1
-        fits = cls(np.zeros(size), np.zeros((size, 3)), np.zeros((size, 3, 3)))
-        rows = np.array(points.data[:, used].T, np.float64, order="C")
-        kernels.gaussians.moments(rows, np.ones(len(rows)), labels.ids[used], *fits)
-        return fits
+        used = (labels.ids > 0) & points.valid
+        rows = points.data[:, used].T.astype(np.float64)
+        samples = Samples(rows, np.ones(len(rows)), points.channels, points.resolution)
+        return cls(*moments(samples, labels.ids[used], labels.highest + 1))
 
     def joined(self, one: int, others: Integers) -> "PlaneFits":
         """The moments of one id together with each of some others."""

@@ -61,10 +61,15 @@ class Labels(Raster):
 
     def counts(self) -> Integers:
         """The pixels of each id from 0 to the highest."""
-        least = max(40_000, 64 * self.highest)
-        arguments = self.ids.size, self.ids.ravel(), self.highest
-        tallies = threads.over_chunks(kernels.labels.count, *arguments, least=least)
-        return np.asarray(sum(tallies).sum(axis=1))  # type: ignore[union-attr]
+        ids, shape = self.ids.ravel(), (self.highest + 1, 8 if self.highest < 4096 else 1)
+
+        def tally(start: int, stop: int) -> Integers:
+            tallies = np.zeros(shape, np.int64)
+            kernels.labels.count(ids[start:stop], tallies)
+            return np.asarray(tallies.sum(axis=1))
+
+        least = max(200_000, 64 * self.highest)
+        return np.asarray(sum(threads.over_chunks(tally, ids.size, least=least)))
 
     def relabelled(self, table: ArrayLike) -> "Labels":
         """Each id replaced by `table[id]`."""

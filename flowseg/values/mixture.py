@@ -1,3 +1,4 @@
+import math
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
@@ -5,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from flowseg import drawing, kernels, threads
-from flowseg.arrays import Doubles, Floats, Ids
+from flowseg.arrays import Doubles, Floats, Ids, read_only
+from flowseg.errors import InputError
 from flowseg.graph.value import Laws, Value, array_of
 from flowseg.values.channels import are_names
 from flowseg.values.samples import Samples
@@ -67,16 +69,14 @@ class Mixture(Value):
 
     def discriminant(self) -> Discriminant:
         """Twice the discriminant function of Kotera's Eq. 18, or squared Euclidean distance."""
+        whitenings, biases = np.zeros(self.covariances.shape), np.zeros(len(self))
         if self.rule == "nearest":
-            whitenings = np.broadcast_to(np.eye(len(self.channels)), self.covariances.shape)
-            biases = np.zeros(len(self))
+            whitenings += np.eye(len(self.channels))
         else:
-            roots = np.linalg.cholesky(self.covariances)
-            whitenings = np.linalg.inv(roots)
-            log_volumes = np.log(roots.diagonal(0, 1, 2).prod(axis=1))
-            biases = 2 * (log_volumes - np.log(self.weights))
-        parts = self.means, whitenings, biases
-        return Discriminant(*(np.array(part, np.float32, order="C") for part in parts))
+            kernels.gaussians.whiten(self.covariances, self.weights, whitenings, biases)
+            if not math.isfinite(sum(biases.tolist())):
+                raise InputError("A mixture needs positive weights and definite covariances.")
+        return Discriminant(*[part.astype(np.float32) for part in (self.means, whitenings, biases)])
 
     def decide(self, planar: NDArray[Any], *, reject: bool = True) -> Ids:
         """The label of each column of a channels × points array, or 0 if it is rejected."""
@@ -84,14 +84,13 @@ class Mixture(Value):
             raise ValueError(f"Expected {len(self.channels)} rows, one for each channel.")
         if not len(self):
             return np.zeros(planar.shape[1], np.int32)
-        planar = np.ascontiguousarray(planar, np.float32).view()
-        planar.flags.writeable = False  # so that Numba compiles one variant
         rule = self.discriminant()
         limits = rule.biases[:0]
         if reject and self.thresholds is not None:
             limits = rule.biases + self.thresholds.astype(np.float32)
-        ids = np.empty(planar.shape[1], np.int32)
-        threads.over_chunks(kernels.gaussians.decide, ids.size, planar, *rule, limits, ids)
+        ids, axes = np.empty(planar.shape[1], np.int32), tuple(range(len(planar)))
+        arguments = axes, read_only(planar, np.float32), *rule, limits, ids
+        threads.over_chunks(kernels.gaussians.decide, ids.size, *arguments)
         return ids
 
     def png(self, context: Sequence[Value] = ()) -> bytes:
@@ -108,5 +107,5 @@ class Mixture(Value):
             self.channels,
             centres=self.means,
             covariances=self.covariances,
-            kept=None if self.thresholds is None else self.decide(samples.points.T) > 0,
+            kept=None if self.thresholds is None else self.decide(samples.planar) > 0,
         )

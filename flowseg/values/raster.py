@@ -11,9 +11,6 @@ from flowseg.arrays import Mask
 from flowseg.errors import InputError
 from flowseg.graph.value import Laws, Value
 
-_ALL_VALID = np.zeros((1, 0), np.bool_)
-_ALL_VALID.flags.writeable = False
-
 
 class Raster(Value):
     """A value on the pixel grid. Its `mask` is True at valid pixels, or None if all are valid."""
@@ -37,11 +34,6 @@ class Raster(Value):
     def valid(self) -> Mask:
         """The mask as an array, also where there is none."""
         return np.broadcast_to(True, self.shape) if self.mask is None else self.mask
-
-    @property
-    def kernel_mask(self) -> Mask:
-        """The mask as kernels take it: empty where every pixel is valid."""
-        return _ALL_VALID if self.mask is None else self.mask
 
     def masked(self, keep: Mask | None) -> Self:
         """The same, valid only where it was valid and `keep` is True. None keeps all."""

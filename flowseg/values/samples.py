@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from flowseg import drawing, kernels
-from flowseg.arrays import Doubles
+from flowseg.arrays import Doubles, Floats, read_only
 from flowseg.graph.value import Laws, Value, array_of
 from flowseg.values.channels import are_names, indices_of
 
@@ -32,6 +32,11 @@ class Samples(Value):
     def total(self) -> float:
         """The number of pixels."""
         return float(self.counts.sum())
+
+    @cached_property
+    def planar(self) -> Floats:
+        """Channels × samples."""
+        return read_only(self.points.T, np.float32)
 
     @cached_property
     def extent(self) -> Extent:

@@ -1,0 +1,55 @@
+"""Counting pixels into the cells of a grid in feature space."""
+
+import math
+
+import numpy as np
+
+from flowseg import kernels, threads
+from flowseg.arrays import Doubles, Integers
+from flowseg.errors import InputError
+from flowseg.values import Features, Lab, Samples
+
+_KEY_BITS = 62
+_MAX_CELLS = 1 << 22
+
+
+def cells_of(features: Features, cell: float = 1.0) -> Samples:
+    """The count and mean of the valid pixels in each occupied cell, `cell` resolutions wide."""
+    planar, mask = features.planar, None if features.mask is None else features.mask.ravel()
+    channels, size = planar.shape
+    scales = tuple(np.float32(1 / (cell * step)) for step in features.resolution)
+    # Lab's channels span far fewer cells than their share of the key.
+    spans = [1 << 20] * 3 if isinstance(features, Lab) else _spans(features, scales)
+    strides = tuple(math.prod(spans[channel + 1 :]) for channel in range(channels))
+
+    def count(start: int, stop: int) -> tuple[Integers, Doubles]:
+        capacity = 1 << (14 if size < 10**6 else 16)
+        while capacity <= _MAX_CELLS:
+            keys, totals = np.empty(capacity, np.int64), np.empty((capacity, channels + 1))
+            table = np.zeros(4 * capacity, np.uint32), keys, totals
+            used = kernels.cells.count_cells(planar, mask, scales, strides, *table, start, stop)
+            if used >= 0:
+                return keys[1 : used + 1], totals[1 : used + 1]
+            capacity *= 4
+        raise _too_fine()
+
+    chunks = threads.over_chunks(count, size, least=max(40_000, size // 4))
+    keys, rows = map(np.concatenate, zip(*chunks))
+    points, counts = np.zeros((len(keys), channels)), np.zeros(len(keys))
+    cells = kernels.cells.unite_cells(keys, rows, np.argsort(keys), points, counts)
+    return Samples(points[:cells], counts[:cells], features.channels, features.resolution)
+
+
+def _spans(features: Features, scales: tuple[np.float32, ...]) -> list[int]:
+    where = True if features.mask is None else features.mask
+    reach = [
+        float(max(plane.max(initial=0, where=where), -plane.min(initial=0, where=where))) * scale
+        for plane, scale in zip(features.data, map(float, scales))
+    ]
+    if not max(reach) < 2**30 or np.log2(2 * np.array(reach) + 3).sum() > _KEY_BITS:
+        raise _too_fine()
+    return [2 * int(extent) + 3 for extent in reach]
+
+
+def _too_fine() -> InputError:
+    return InputError("the features span too many cells. Widen `cell`, or use sample_pixels.")
