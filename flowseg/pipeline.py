@@ -13,10 +13,11 @@ from flowseg.graph.cache import Cache
 from flowseg.graph.check import problems_in
 from flowseg.graph.diagram import FORMATS, svg
 from flowseg.graph.document import Document, dump
-from flowseg.graph.execute import Record, execute
+from flowseg.graph.execute import execute
 from flowseg.graph.loader import Loader
 from flowseg.graph.node import AnyNode
 from flowseg.graph.plan import Plan, make_plan
+from flowseg.graph.run import Record
 from flowseg.graph.spec import Spec
 from flowseg.graph.value import Value
 from flowseg.models import with_models

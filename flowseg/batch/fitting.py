@@ -15,8 +15,9 @@ from flowseg.errors import FlowsegError, InputError, UsageError
 from flowseg.files.file import MAX_MEGAPIXELS
 from flowseg.files.finding import PathLike
 from flowseg.graph.cache import Cache
-from flowseg.graph.execute import Input, execute
+from flowseg.graph.execute import execute
 from flowseg.graph.plan import Plan, make_plan
+from flowseg.graph.run import Input
 from flowseg.graph.spec import owner
 from flowseg.pipeline import Pipeline, as_cache, cache_for_jobs, load
 from flowseg.progress import tracked

@@ -8,15 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import PIL.Image
 
-from flowseg import source
 from flowseg.errors import InputError, UsageError, suggest
 from flowseg.files import reading
 from flowseg.files.file import File
 from flowseg.files.models import read_model
 from flowseg.graph.codec import digest_json
-from flowseg.graph.execute import Input
-from flowseg.graph.libraries import base_versions
 from flowseg.graph.recipes import identify
+from flowseg.graph.run import Input
 from flowseg.values import Depth, Image, Labels, Model, Truth, Value
 from flowseg.values.raster import Raster
 
@@ -76,9 +74,8 @@ def _as_input(name: str, given: Any, kind: type[Value]) -> Input:
 
 
 def _identity(file: File, kind: type) -> str:
-    """The bytes, and all that decides how they are read."""
-    how = [kind.__name__, file.page, file.max_megapixels, source.digest(), base_versions()]
-    return digest_json([file.sha256, how])
+    """The bytes, and how they are read. Every recipe covers the readers' code and libraries."""
+    return digest_json([file.sha256, kind.__name__, file.page, file.max_megapixels])
 
 
 def _masked(original: Input, given: Any) -> Input:

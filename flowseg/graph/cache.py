@@ -8,11 +8,11 @@ import json
 import os
 import re
 import time
-import uuid
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from secrets import token_hex
 from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
@@ -24,6 +24,8 @@ from flowseg.errors import UsageError
 from flowseg.graph.codec import Blob
 
 _OWN_FILE = re.compile(r"[0-9a-f]{64}\.(flowseg|[0-9a-f]{32}\.partial)")
+_TALLY = "flowseg.tally"
+"""A file with one byte for each block written, so that no write has to scan the folder."""
 _BLOCK = 4096
 _ABANDONED_SECONDS = 3600
 
@@ -61,23 +63,24 @@ class Cache:
     def __post_init__(self) -> None:
         object.__setattr__(self, "folder", Path(self.folder).expanduser().absolute())
 
-    def _path(self, key: str) -> Path:
-        return self.folder / f"entries/{key}.flowseg"
+    def _path(self, name: str) -> str:
+        # As text: pathlib would cost more than the write of a small entry.
+        return f"{self.folder}/entries/{name}"
 
     def peek(self, key: str) -> Any:
         """An entry's JSON, without reading its arrays. None is a miss."""
         try:
-            with self._path(key).open("rb") as file:
+            with open(self._path(f"{key}.flowseg"), "rb") as file:
                 data = _read_header(file, key)["data"]
         except (OSError, ValueError):
             return None
         with suppress(OSError):
-            os.utime(self._path(key))
+            os.utime(file.name)
         return data
 
     def read(self, key: str) -> tuple[Any, list[Blob]] | None:
         try:
-            with self._path(key).open("rb") as file:
+            with open(self._path(f"{key}.flowseg"), "rb") as file:
                 header = _read_header(file, key)
                 blobs = [_read_blob(file, *described) for described in header["blobs"]]
         except (OSError, ValueError):
@@ -91,27 +94,26 @@ class Cache:
         size = len(header) + sum(blob.size for blob in blobs)
         if size > self.limit:
             return
-        path = self._path(key)
-        partial = path.with_suffix(f".{uuid.uuid4().hex}.partial")
+        partial = self._path(f"{key}.{token_hex(16)}.partial")
         try:
-            if not path.parent.is_dir():
-                # Entries are made from users' pictures, so other accounts stay out.
-                path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with partial.open("wb") as file:
+            with self._create(partial) as file:
                 file.writelines([header, *(blob.data for blob in blobs)])
-            partial.replace(path)
+            os.replace(partial, self._path(f"{key}.flowseg"))
             self._count(size)
         except OSError:
             with suppress(OSError):
-                partial.unlink()
+                os.unlink(partial)
 
-    @property
-    def _tally(self) -> Path:
-        """A file with one byte for each block written, so that no write has to scan the folder."""
-        return self.folder / "entries/flowseg.tally"
+    def _create(self, path: str) -> BinaryIO:
+        try:
+            return open(path, "wb", _BLOCK)
+        except FileNotFoundError:
+            # Entries are made from users' pictures, so other accounts stay out.
+            Path(path).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            return open(path, "wb", _BLOCK)
 
     def _count(self, size: int) -> None:
-        with self._tally.open("ab", buffering=0) as tally:
+        with open(self._path(_TALLY), "ab", buffering=0) as tally:
             tally.write(bytes(_blocks(size)))
             is_full = tally.tell() * _BLOCK > self.limit
         if is_full:
@@ -146,7 +148,7 @@ class Cache:
                     blocks -= _blocks(size)
                     deleted.append(size)
         with suppress(OSError):
-            os.truncate(self._tally, blocks)
+            os.truncate(self._path(_TALLY), blocks)
         return Usage(len(deleted), sum(deleted))
 
     def clear(self) -> Usage:

@@ -30,10 +30,20 @@ def encode(content: Any, blobs: list[Blob]) -> Any:
         return {"dict": {name: encode(part, blobs) for name, part in content.items()}}
     is_plain_array = type(content) is np.ndarray or isinstance(content, np.generic)
     if is_plain_array and content.dtype.kind in "biufcU":
-        blobs.append(np.ascontiguousarray(content).reshape(-1).view(np.uint8))
+        flat = _narrowed(np.ascontiguousarray(content).reshape(-1))
+        blobs.append(flat.view(np.uint8))
         shape = None if isinstance(content, np.generic) else content.shape
-        return {"blob": len(blobs) - 1, "dtype": content.dtype.str, "shape": shape}
+        dtypes = flat.dtype.str, content.dtype.str
+        return {"blob": len(blobs) - 1, "dtypes": dtypes, "shape": shape}
     raise UnstorableError(f"a {type(content).__name__} cannot be stored as arrays and JSON")
+
+
+def _narrowed(flat: NDArray[Any]) -> NDArray[Any]:
+    """Ids in the fewest bytes that hold them, which is mostly one."""
+    if flat.dtype != np.int32:
+        return flat
+    highest = flat.view(np.uint32).max(initial=0)
+    return flat.astype(np.min_scalar_type(highest)) if highest < 2**16 else flat
 
 
 def decode(tree: Any, blobs: Sequence[Blob], types: Mapping[str, type[Value]]) -> Any:
@@ -48,8 +58,8 @@ def decode(tree: Any, blobs: Sequence[Blob], types: Mapping[str, type[Value]]) -
             value = object.__new__(types[name])
             value.__setstate__(decode({"dict": fields}, blobs, types))
             return value
-        case {"blob": index, "dtype": dtype, "shape": shape}:
-            flat = blobs[index].view(dtype)
+        case {"blob": index, "dtypes": (stored, dtype), "shape": shape}:
+            flat = blobs[index].view(stored).astype(dtype, copy=False)
             return flat[0] if shape is None else flat.reshape(shape)
     return tree
 

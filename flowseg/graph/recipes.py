@@ -1,4 +1,4 @@
-"""What a result is made from, its cache key, and how it differs from last time."""
+"""What a result is made from, and so its cache key."""
 
 from collections.abc import Iterator, Mapping
 from functools import cached_property
@@ -86,26 +86,3 @@ def _users_types(content: Any) -> Iterator[type]:
     if isinstance(content, dict | tuple):
         for part in content.values() if isinstance(content, dict) else content:
             yield from _users_types(part)
-
-
-def explain(task: Task, old: Recipe | None, new: Recipe) -> str:
-    """Why a task had to run, given the recipe that it had last time."""
-    if old is None:
-        return "no earlier run of this node is on record"
-    if old["node"] != new["node"]:
-        return f"node changed from {old['node']} to {new['node']}"
-
-    def changed(part: str) -> list[str]:
-        return [key for key in old[part] | new[part] if old[part].get(key) != new[part].get(key)]
-
-    def from_to(part: str, key: str) -> str:
-        return f"{key} changed from {old[part].get(key)} to {new[part].get(key)}"
-
-    reasons = [f"setting {from_to('settings', key)}" for key in changed("settings")]
-    reasons += [
-        f'input {port} ("{task.wires[port]}") changed' if port in task.wires else f"{port} unwired"
-        for port in changed("inputs")
-    ]
-    reasons += [f"code changed: {', '.join(changed('code')[:6])}"] if changed("code") else []
-    reasons += [f"library {from_to('libraries', key)}" for key in changed("libraries")]
-    return "; ".join(reasons) or "its result was evicted from the cache, or damaged"

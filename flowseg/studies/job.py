@@ -15,10 +15,11 @@ from flowseg.arrays import Bytes
 from flowseg.batch.sources import Case
 from flowseg.graph.cache import Cache
 from flowseg.graph.codec import digest_json
-from flowseg.graph.execute import Input, Outcome, execute
+from flowseg.graph.execute import Outcome, execute
 from flowseg.graph.merge import MergedPlan
 from flowseg.graph.plan import Plan, make_plan
 from flowseg.graph.recipes import signature
+from flowseg.graph.run import Input
 from flowseg.graph.spec import owner
 from flowseg.pipeline import Pipeline, as_cache
 from flowseg.studies.scoring import Scorer, with_scores

@@ -6,7 +6,7 @@ import pytest
 
 import flowseg
 from flowseg.errors import NodeError, UsageError
-from flowseg.graph import execute
+from flowseg.graph import run
 from flowseg.values import Labels
 from tests.graph.toys import Division, Number, divide, inflate, plus, single, start, times
 from tests.helpers import computed
@@ -40,7 +40,7 @@ def test_outputs_optional_ports_and_unneeded_nodes():
 
 @pytest.mark.parametrize("cache", [False, True])
 def test_values_are_freed_after_their_last_use(cache, monkeypatch):
-    made, alive, invoke = [], [], execute.invoke
+    made, alive, invoke = [], [], run.invoke
 
     def watched(*arguments):
         alive.append(sum(reference() is not None for reference in made))
@@ -48,7 +48,7 @@ def test_values_are_freed_after_their_last_use(cache, monkeypatch):
         made.extend(map(weakref.ref, outputs.values()))
         return outputs
 
-    monkeypatch.setattr(execute, "invoke", watched)
+    monkeypatch.setattr(run, "invoke", watched)
     chain(plus, 6).run(x=Number(0), cache=cache)
     assert alive == [0, 1, 1, 1, 1, 1]
 
@@ -78,9 +78,9 @@ def test_what_is_not_stored_is_rebuilt_once_and_only_on_demand(monkeypatch):
     )
     pipeline.run(x=Number(1))
     assert computed(pipeline.run(x=Number(1))) == []
-    ran, invoke = [], execute.invoke
+    ran, invoke = [], run.invoke
     monkeypatch.setattr(
-        execute, "invoke", lambda task, *rest: ran.append(task.name) or invoke(task, *rest)
+        run, "invoke", lambda task, *rest: ran.append(task.name) or invoke(task, *rest)
     )
     pipeline.set("one", factor=5).set("two", factor=7).run(x=Number(1))
     assert ran.count("it") == 1

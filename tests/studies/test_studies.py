@@ -8,7 +8,7 @@ import scipy.stats
 
 import flowseg
 from flowseg.errors import PipelineError, UsageError
-from flowseg.graph import execute
+from flowseg.graph import run as engine
 from flowseg.pipeline import STUDIES
 from flowseg.studies import run as running
 from flowseg.studies.scenes import generated_scene
@@ -36,13 +36,13 @@ def write_scenes(folder, *stems):
 
 @pytest.fixture
 def executions(monkeypatch):
-    counts, invoke = Counter(), execute.invoke
+    counts, invoke = Counter(), engine.invoke
 
     def counted(task, *rest):
         counts[task.node.name] += 1
         return invoke(task, *rest)
 
-    monkeypatch.setattr(execute, "invoke", counted)
+    monkeypatch.setattr(engine, "invoke", counted)
     return counts
 
 
@@ -150,8 +150,8 @@ def test_results_are_those_of_each_variant_alone():
 
 def test_time_is_what_a_variant_costs_alone_whatever_the_cache(monkeypatch):
     ticks = iter(range(10**6))
-    monkeypatch.setattr(execute, "perf_counter", lambda: next(ticks))
-    monkeypatch.setattr(execute.startup, "seconds", lambda: 0)
+    monkeypatch.setattr(engine, "perf_counter", lambda: next(ticks))
+    monkeypatch.setattr(engine.startup, "seconds", lambda: 0)
     for _ in range(2):
         summary = flowseg.ablate(study(vary={"bayes": ["skip"]}), "out", jobs=1).summary
         assert dict(zip(summary["variant"], summary["seconds"])) == {

@@ -1,0 +1,54 @@
+"""The recipes of earlier runs, from which to say why a node ran."""
+
+from collections.abc import Mapping
+
+from flowseg.graph.cache import Cache
+from flowseg.graph.codec import digest_json
+from flowseg.graph.plan import Task
+from flowseg.graph.recipes import Recipe
+
+
+class History:
+    """Of the runs under one name. The last on the same inputs explains best, else one on any."""
+
+    def __init__(self, cache: Cache, name: str, inputs: Mapping[str, str | None]) -> None:
+        self._cache, self._name = cache, name
+        self._keys = [digest_json(["history", name, scope]) for scope in (inputs, None)]
+        self._on_these, self._on_any = (cache.peek(key) or {} if name else {} for key in self._keys)
+
+    def explain(self, task: Task, new: Recipe) -> str:
+        return _difference(task, (self._on_these or self._on_any).get(task.name), new)
+
+    def record(self, used: Mapping[str, Recipe]) -> None:
+        current = (self._on_these or self._on_any) | dict(used)
+        if self._name and current != self._on_these:
+            self._cache.write(self._keys[0], current)
+            if _without_inputs(current) != _without_inputs(self._on_any):
+                self._cache.write(self._keys[1], current)
+
+
+def _without_inputs(recipes: Mapping[str, Recipe]) -> dict[str, Recipe]:
+    return {name: recipe | {"inputs": None} for name, recipe in recipes.items()}
+
+
+def _difference(task: Task, old: Recipe | None, new: Recipe) -> str:
+    """Why a task had to run, given the recipe that it had last time."""
+    if old is None:
+        return "no earlier run of this node is on record"
+    if old["node"] != new["node"]:
+        return f"node changed from {old['node']} to {new['node']}"
+
+    def changed(part: str) -> list[str]:
+        return [key for key in old[part] | new[part] if old[part].get(key) != new[part].get(key)]
+
+    def from_to(part: str, key: str) -> str:
+        return f"{key} changed from {old[part].get(key)} to {new[part].get(key)}"
+
+    reasons = [f"setting {from_to('settings', key)}" for key in changed("settings")]
+    reasons += [
+        f'input {port} ("{task.wires[port]}") changed' if port in task.wires else f"{port} unwired"
+        for port in changed("inputs")
+    ]
+    reasons += [f"code changed: {', '.join(changed('code')[:6])}"] if changed("code") else []
+    reasons += [f"library {from_to('libraries', key)}" for key in changed("libraries")]
+    return "; ".join(reasons) or "its result was evicted from the cache, or damaged"
