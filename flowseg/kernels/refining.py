@@ -23,6 +23,20 @@ def _cost(planes: Floats, y: int, x: int, means: Floats, whitenings: Floats, ind
 
 
 @kernel
+def settle_interiors(ids: Ids, pixelwise: Ids, unsettled: Mask, start: int, stop: int) -> None:
+    """Settle the pixels whose own values and eight neighbours all speak for the class they have."""
+    for y in range(max(start, 1), min(stop, len(ids) - 1)):
+        above, row, below, decided = ids[y - 1], ids[y], ids[y + 1], pixelwise[y]
+        inner = unsettled[y, 1:]
+        for x in range(row.size - 2):
+            own = row[x + 1]
+            differences = own ^ decided[x + 1]
+            for step in range(3):
+                differences |= own ^ above[x + step] | own ^ row[x + step] | own ^ below[x + step]
+            inner[x] = (differences != 0) | (own == 0)
+
+
+@kernel
 def icm_sweep(
     planes: Floats,
     mask: Mask | None,
@@ -31,7 +45,6 @@ def icm_sweep(
     biases: Floats,
     outlier_costs: Floats,
     likeliest: Ids,
-    inlier: Mask,
     beta: float,
     ids: Ids,
     unsettled: Mask,
@@ -45,7 +58,7 @@ def icm_sweep(
     """
     height, width = ids.shape
     components = biases.size
-    around, changed = np.empty(11, np.int32), 0
+    candidates, votes, changed = np.empty(12, np.int32), np.zeros(components + 1, np.int32), 0
     for y in range(start + (start + parity) % 2, stop, 2):
         top, bottom = max(y - 1, 0), min(y + 2, height)
         for x in range(width):
@@ -56,32 +69,27 @@ def icm_sweep(
             if own > components or (mask is not None and not mask[y, x]):
                 continue
             left, right = max(x - 1, 0), min(x + 2, width)
-            neighbours = agreeing = 0
+            # No label can be the cheapest but the pixel's own, its likeliest, 0 and its neighbours'.
+            candidates[0], candidates[1], candidates[2], count = own, 0, best, 3
             for row in range(top, bottom):
                 for column in range(left, right):
-                    if (row != y or column != x) and (mask is None or mask[row, column]):
-                        around[neighbours] = ids[row, column]
-                        agreeing += ids[row, column] == own
-                        neighbours += 1
-            if agreeing == neighbours and own == best and inlier[y, x]:
-                continue
-            # No label but these can be the cheapest.
-            around[neighbours], around[neighbours + 1], around[neighbours + 2] = best, 0, own
+                    label = ids[row, column]
+                    is_valid = mask is None or mask[row, column]
+                    if label <= components and is_valid and (row != y or column != x):
+                        candidates[count] = label
+                        count += votes[label] == 0 and label != own and label != best
+                        votes[label] += 1
             winner, least = own, np.inf
-            for place in range(neighbours + 2, -1, -1):
-                label, is_new = around[place], True
-                for later in range(place + 1, neighbours + 3):
-                    is_new &= around[later] != label
-                if not is_new or label > components or (label == 0 and outlier_costs.size == 0):
-                    continue
+            for place in range(count):
+                label = candidates[place]
                 if label:
                     cost = _cost(planes, y, x, means, whitenings, label - 1) + biases[label - 1]
                 else:
-                    cost = outlier_costs[best - 1]
-                for other in range(neighbours):
-                    cost += beta * (around[other] != label)
-                if cost < least - 1e-5:
-                    winner, least = label, cost
+                    cost = outlier_costs[best - 1] if outlier_costs.size else np.inf
+                if cost - beta * votes[label] < least - 1e-5:
+                    winner, least = label, cost - beta * votes[label]
+            for place in range(count):
+                votes[candidates[place]] = 0
             if winner != own:
                 ids[y, x] = winner
                 changed += 1

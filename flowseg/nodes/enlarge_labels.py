@@ -1,5 +1,5 @@
 from flowseg.graph.node import node
-from flowseg.toolkit.enlarging import enlarged
+from flowseg.toolkit.resizing import enlarged
 from flowseg.values import Features, Labels
 
 

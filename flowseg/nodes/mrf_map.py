@@ -37,28 +37,21 @@ def mrf_map(
     start = pixelwise if labels is None else labels.ids
     mask = features.mask if labels is None or labels.mask is None else features.valid & labels.mask
     ids = start.copy() if mask is None else start * mask
-    result = Labels(ids, mask)
     if not len(mixture):
-        return result
+        return Labels(ids, mask)
 
-    likeliest = mixture.decide(features.planar, reject=False).reshape(features.shape)
     means, whitenings, biases = mixture.discriminant()
-    outlier_costs = biases[:0] if mixture.thresholds is None else biases + mixture.thresholds
-    costs = means, whitenings, biases / 2, (outlier_costs / 2).astype(np.float32), likeliest
-    inlier, unsettled = pixelwise > 0, np.ones(features.shape, np.bool_)
+    likeliest, outlier_costs = pixelwise, biases[:0]
+    if mixture.thresholds is not None:
+        likeliest = mixture.decide(features.planar, reject=False).reshape(features.shape)
+        outlier_costs = (biases + mixture.thresholds).astype(np.float32)
+    costs = means, whitenings, biases / 2, outlier_costs / 2, likeliest, float(beta)
+    unsettled = np.ones(features.shape, np.bool_)
+    threads.over_rows(kernels.refining.settle_interiors, ids.shape, ids, pixelwise, unsettled)
 
     def sweep(parity: int) -> int:
-        arguments = (
-            features.data,
-            result.mask,
-            *costs,
-            inlier,
-            float(beta),
-            ids,
-            unsettled,
-            parity,
-        )
-        return sum(threads.over_rows(kernels.refining.icm_sweep, features.shape, *arguments))
+        arguments = features.data, mask, *costs, ids, unsettled, parity
+        return sum(threads.over_rows(kernels.refining.icm_sweep, ids.shape, *arguments))
 
     for _ in range(rounds):
         if sweep(0) + sweep(1) == 0:

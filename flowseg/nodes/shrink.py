@@ -1,12 +1,10 @@
 from typing import Annotated, TypeVar
 
 import numpy as np
-import PIL.Image
 from pydantic import Field
 
-from flowseg import threads
-from flowseg.arrays import Floats
 from flowseg.graph.node import node
+from flowseg.toolkit.resizing import shrunken
 from flowseg.values import Features
 
 F = TypeVar("F", bound=Features)
@@ -23,15 +21,4 @@ def shrink(
     factor = np.sqrt(pixels / (height * width))
     if factor > 0.95:
         return features
-    size = max(round(width * factor), 1), max(round(height * factor), 1)
-
-    def averaged(plane: Floats) -> Floats:
-        plane = plane if features.mask is None else np.where(features.mask, plane, np.float32(0))
-        return np.asarray(PIL.Image.fromarray(plane).resize(size, PIL.Image.Resampling.BOX))
-
-    data, mask = np.stack(threads.each(averaged, list(features.data))), None
-    if features.mask is not None:
-        share = averaged(np.ones(features.shape, np.float32))
-        mask = share > 0
-        np.divide(data, share, out=data, where=mask)
-    return features.replace(data=data, mask=mask).with_data(data)
+    return shrunken(features, (max(round(height * factor), 1), max(round(width * factor), 1)))

@@ -3,7 +3,7 @@
 import numpy as np
 import skimage
 
-from flowseg import kernels
+from flowseg import kernels, threads
 from flowseg.arrays import Ids, Integers
 from flowseg.errors import InputError
 from flowseg.values import Labels
@@ -11,18 +11,25 @@ from flowseg.values import Labels
 
 def connected(labels: Labels, *, diagonal: bool = False) -> Labels:
     """A new id for each connected piece of each class."""
-    return Labels(skimage.measure.label(labels.ids, connectivity=1 + diagonal), labels.mask)
+    pieces = skimage.measure.label(labels.ids, connectivity=1 + diagonal)
+    return Labels(pieces.astype(np.int32), labels.mask)
 
 
 def borders(labels: Labels) -> tuple[Integers, Integers]:
     """The pairs of ids that touch, 0 aside, lower first; and the length of each pair's border."""
     ids, size = labels.ids, labels.highest + 1
-    keys = []
-    for one, other in ((ids[:, :-1], ids[:, 1:]), (ids[:-1], ids[1:])):
-        differs = one != other
-        one, other = one[differs].astype(np.int64), other[differs]
-        keys.append(np.minimum(one, other) * size + np.maximum(one, other))
-    found, lengths = np.unique(np.concatenate(keys), return_counts=True)
+
+    def keys(start: int, stop: int) -> Integers:
+        parts = []
+        rows, more = ids[start:stop], ids[start : stop + 1]
+        for one, other in ((rows[:, :-1], rows[:, 1:]), (more[:-1], more[1:])):
+            differs = one != other
+            one, other = one[differs].astype(np.int64), other[differs]
+            parts.append(np.minimum(one, other) * size + np.maximum(one, other))
+        return np.concatenate(parts)
+
+    steps = np.concatenate(threads.over_rows(keys, ids.shape))
+    found, lengths = np.unique(steps, return_counts=True)
     return np.column_stack(np.divmod(found, size))[found >= size], lengths[found >= size]
 
 

@@ -1,16 +1,69 @@
-"""Carrying labels from a shrunken picture back to the full one."""
+"""Shrinking features, and carrying labels from the small picture back to the full one."""
+
+from itertools import pairwise, product
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import scipy
 
 from flowseg import threads
+from flowseg.arrays import Floats, Integers
 from flowseg.toolkit.edges import gradient
 from flowseg.toolkit.watershed import flooded
 from flowseg.values import Features, Labels
 
+F = TypeVar("F", bound=Features)
+
 _STEPS_PER_RESOLUTION = 16
-_STRIP = 256
-"""Rows flooded at a time, which keeps the queue in the processor's cache."""
+_TILE = 400
+"""The side of what is flooded at a time, which keeps the work in the processor's cache."""
+
+
+def _places(large: int, small: int) -> Integers:
+    """The small picture's row (or column) in which each of the large one's lies."""
+    return ((np.arange(large) + 0.5) * small / large).astype(np.int64)
+
+
+def shrunken(features: F, shape: tuple[int, int]) -> F:
+    """The mean of the valid pixels in each pixel of a smaller grid."""
+    rows, columns = (
+        np.searchsorted(_places(large, small), np.arange(small + 1))
+        for large, small in zip(features.shape, shape)
+    )
+
+    def sums(span: tuple[int, int]) -> Floats:
+        band = np.s_[span[0] : span[1]]
+        if features.mask is None:
+            down = features.data[:, band].sum(axis=1)
+        else:
+            valid = features.mask[band]
+            down = np.where(valid, features.data[:, band], np.float32(0)).sum(axis=1)
+            down = np.vstack([down, valid.sum(axis=0, dtype=np.float32)])
+        return np.add.reduceat(down, columns[:-1], axis=1)
+
+    totals = np.stack(threads.each(sums, list(pairwise(rows.tolist()))), axis=1)
+    counts = np.outer(np.diff(rows), np.diff(columns)) if features.mask is None else totals[-1]
+    data = np.divide(totals[: len(features.data)], np.maximum(counts, 1), dtype=np.float32)
+    mask = None if features.mask is None else counts > 0
+    return features.replace(data=data, mask=mask).with_data(data)
+
+
+class _Span(NamedTuple):
+    """Along one side of a tile."""
+
+    own: slice
+    padded: slice
+    own_in_padded: slice
+
+
+def _spans(length: int, side: int, margin: int) -> list[_Span]:
+    count = max(round(length / side), 1)
+    found = []
+    for start, stop in pairwise(length * index // count for index in range(count + 1)):
+        first = max(start - margin, 0)
+        inner = slice(start - first, stop - first)
+        found.append(_Span(slice(start, stop), slice(first, stop + margin), inner))
+    return found
 
 
 def enlarged(labels: Labels, features: Features) -> Labels:
@@ -20,24 +73,26 @@ def enlarged(labels: Labels, features: Features) -> Labels:
     ids = labels.ids
     is_inner = scipy.ndimage.maximum_filter(ids, 3) == scipy.ndimage.minimum_filter(ids, 3)
     has_interior = np.bincount(ids[is_inner], minlength=labels.highest + 1) > 0
-    rows, columns = (
-        ((np.arange(large) + 0.5) * small / large).astype(np.intp)
-        for small, large in zip(labels.shape, features.shape)
-    )
-    markers = (ids * (is_inner | ~has_interior[ids])).take(columns, axis=1)[rows]
-    nearest = ids.take(columns, axis=1)[rows]
-    relief = gradient(features, min(max(features.shape[0] / labels.shape[0] / 6, 0.4), 2))
-    relief *= _STEPS_PER_RESOLUTION / min(features.resolution)
-    valid, found = features.valid & (nearest > 0), np.empty_like(markers)
-    margin = 4 * -(-len(markers) // len(ids))  # well past the band that is flooded
+    # What floods again is negated, so that one array holds both markers and nearest labels.
+    coarse = np.where(is_inner | ~has_interior[ids], ids, -ids)
+    rows, columns = map(_places, features.shape, labels.shape)
+    factor = max(large / small for large, small in zip(features.shape, labels.shape))
+    found = np.empty(features.shape, np.int32)
 
-    def flood_strip(top: int) -> None:
-        start = max(top - margin, 0)
-        strip = np.s_[start : top + _STRIP + margin]
-        found[top : top + _STRIP] = flooded(relief[strip], markers[strip], valid[strip])[
-            top - start :
-        ][:_STRIP]
+    def flood(tile: tuple[_Span, ...]) -> None:
+        down, across = tile
+        part = features.with_planes(lambda planes: planes[..., down.padded, across.padded])
+        relief = gradient(part, min(max(factor / 6, 0.4), 2))
+        relief *= _STEPS_PER_RESOLUTION / min(features.resolution)
+        top, bottom = rows[down.padded][[0, -1]]
+        nearest = coarse[top : bottom + 1].take(columns[across.padded], axis=1)
+        nearest = nearest[rows[down.padded] - top]
+        nearest = nearest if part.mask is None else nearest * part.mask
+        spread = flooded(relief, np.maximum(nearest, 0), nearest != 0)
+        np.copyto(spread, -nearest, where=spread == 0)  # islands that no flood reached
+        found[down.own, across.own] = spread[down.own_in_padded, across.own_in_padded]
 
-    threads.each(flood_strip, range(0, len(markers), _STRIP))
-    np.copyto(found, nearest, where=(found == 0) & features.valid)  # islands that no flood reached
+    margin = int(3 * max(factor, 2))  # past the band that is flooded
+    side = max(_TILE, 12 * margin)
+    threads.each(flood, list(product(*(_spans(n, side, margin) for n in features.shape))))
     return Labels(found, features.mask)

@@ -12,6 +12,8 @@ from flowseg.errors import InputError
 from flowseg.graph.value import Laws, Value, array_of
 from flowseg.values.raster import Raster
 
+_WORTH_A_THREAD = 200_000
+
 
 class Labels(Raster):
     """A class id at each pixel. 0 is no class: masked if the mask says so, otherwise rejected."""
@@ -68,7 +70,7 @@ class Labels(Raster):
             kernels.labels.count(ids[start:stop], tallies)
             return np.asarray(tallies.sum(axis=1))
 
-        least = max(200_000, 64 * self.highest)
+        least = max(_WORTH_A_THREAD, 64 * self.highest)
         return np.asarray(sum(threads.over_chunks(tally, ids.size, least=least)))
 
     def relabelled(self, table: ArrayLike) -> "Labels":
@@ -77,7 +79,8 @@ class Labels(Raster):
         if len(table) <= self.highest:
             raise ValueError(f"The table needs an entry for each id up to {self.highest}.")
         ids = np.empty(self.shape, np.int32)
-        threads.over_chunks(kernels.labels.look_up, ids.size, self.ids.ravel(), table, ids.ravel())
+        arguments = self.ids.ravel(), table, ids.ravel()
+        threads.over_chunks(kernels.labels.look_up, ids.size, *arguments, least=_WORTH_A_THREAD)
         return Labels(ids, self.mask)
 
     def thumbnail(self, palette: Bytes | None = None, side: int = rasters.SIDE) -> Bytes:
