@@ -23,10 +23,10 @@ def planes(data: Path) -> None:
             flowseg.load("planes").set("points", **settings).run(depth=depth, cache=False)["labels"]
         )
         overlaps = nodes.overlaps(labels, Truth(true[None], true >= first_plane))
-        (table,) = overlaps.tables()
-        larger = np.maximum(table.sizes(table.labels), table.sizes(table.regions))
+        (table,) = overlaps.tables
+        larger = np.maximum(table.label_sizes, table.region_sizes)
         found = np.count_nonzero((table.pixels >= 0.8 * larger) & (table.labels > 0))
         rows.append(
-            [name, f"{nodes.covering(overlaps).value:.3f}", f"{found} of {len(set(table.regions))}"]
+            [name, f"{nodes.covering(overlaps).value:.3f}", f"{found} of {len(set(table.rows))}"]
         )
     print_table(["Scene", "covering", "planes found"], rows)

@@ -25,28 +25,32 @@ def look_up(ids: Ids, table: Ids, out: Ids, start: int, stop: int) -> None:
 
 @kernel
 def sum_by_id(
-    planes: NDArray[np.float32], ids: Ids, sums: NDArray[np.float64], start: int, stop: int
+    axes: tuple[int, ...],
+    planes: NDArray[np.float32],
+    ids: Ids,
+    sums: NDArray[np.float64],
+    start: int,
+    stop: int,
 ) -> None:
-    """Add up each id's values in every channel, and then their squares over all channels."""
-    channels = planes.shape[0]
+    """Add up each id's values along every axis, and then their squares over all axes."""
     for i in range(start, stop):
-        squares = 0.0
-        for channel in range(channels):
-            value = np.float64(planes[channel, i])
-            sums[ids[i], channel] += value
+        label, squares = np.uint32(ids[np.uint64(i)]), 0.0
+        for channel in range(len(axes)):
+            value = np.float64(planes[channel, np.uint64(i)])
+            sums[label, channel] += value
             squares += value * value
-        sums[ids[i], channels] += squares
+        sums[label, len(axes)] += squares
 
 
 @kernel
-def sum_distances(planes: NDArray[np.float32], ids: Ids, centres: NDArray[np.float64]) -> float:
+def sum_distances(lab: NDArray[np.float32], ids: Ids, centres: NDArray[np.float64]) -> float:
     """The summed distance of the pixels with an id from that id's centre."""
     total = 0.0
     for i in range(ids.size):
         if ids[i]:
             squares = 0.0
-            for channel in range(planes.shape[0]):
-                squares += (planes[channel, i] - centres[ids[i], channel]) ** 2
+            for channel in range(3):
+                squares += (lab[channel, i] - centres[np.uint32(ids[i]), channel]) ** 2
             total += np.sqrt(squares)
     return total
 

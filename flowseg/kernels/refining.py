@@ -69,7 +69,7 @@ def icm_sweep(
             if own > components or (mask is not None and not mask[y, x]):
                 continue
             left, right = max(x - 1, 0), min(x + 2, width)
-            # No label can be the cheapest but the pixel's own, its likeliest, 0 and its neighbours'.
+            # The cheapest label is the pixel's own, 0, its likeliest or a neighbour's.
             candidates[0], candidates[1], candidates[2], count = own, 0, best, 3
             for row in range(top, bottom):
                 for column in range(left, right):

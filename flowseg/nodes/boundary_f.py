@@ -3,7 +3,7 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from flowseg.arrays import Ids, Mask
+from flowseg.arrays import Mask
 from flowseg.graph.node import node
 from flowseg.values import Labels, Score, Truth
 
@@ -24,7 +24,7 @@ def boundary_f(
     one to one, so figures are higher than the Berkeley benchmark's and not comparable with them.
     """
     labels.require_same_size(truth)
-    found, true = _boundary(labels.ids, truth.mask), _boundary(truth.ids, truth.mask)
+    found, true = truth.boundary_of(labels.ids), truth.boundaries
     radius = tolerance * float(np.hypot(*labels.shape))
 
     def matched(boundary: Mask, other: Mask) -> float:
@@ -33,14 +33,6 @@ def boundary_f(
 
     precision, recall = matched(found, np.asarray(true.any(axis=0))), matched(true, found)
     return Score(2 * precision * recall / (precision + recall or 1), weight=bool(truth.valid.any()))
-
-
-def _boundary(ids: Ids, valid: Mask | None) -> Mask:
-    edge = np.zeros(ids.shape, np.bool_)
-    for here, there in ((np.s_[..., :-1], np.s_[..., 1:]), (np.s_[..., :-1, :], np.s_[..., 1:, :])):
-        differs = ids[here] != ids[there]
-        edge[here] |= differs if valid is None else differs & valid[here] & valid[there]
-    return edge
 
 
 def _dilated(mask: Mask, radius: float) -> Mask:

@@ -12,17 +12,15 @@ def overlaps(labels: Labels, truth: Truth) -> Overlaps:
     found = labels.ids.ravel()[scored]
     if not found.size:
         return Overlaps(np.zeros((0, 4), np.int64))
-    label_changes = found[1:] != found[:-1]
+    truths = truth.ids.reshape(len(truth.ids), -1)[:, scored]
+    # Runs of pixels that are alike in all of them are far fewer than pixels.
+    changes = (found[1:] != found[:-1]) | (truths[:, 1:] != truths[:, :-1]).any(axis=0)
+    starts = np.flatnonzero(np.concatenate([[True], changes]))
+    runs, lengths = found[starts].astype(np.int64), np.diff(starts, append=found.size).astype(float)
     entries = []
-    for index, ids in enumerate(truth.ids):
-        true = ids.ravel()[scored]
-        # Runs of equal pairs are far fewer than pixels.
-        starts = np.flatnonzero(np.concatenate([[True], label_changes | (true[1:] != true[:-1])]))
-        base = int(true[starts].max()) + 1
-        keys, lengths = (
-            found[starts] * np.int64(base) + true[starts],
-            np.diff(starts, append=true.size),
-        )
+    for index, true in enumerate(truths.take(starts, axis=1)):
+        base = int(true.max()) + 1
+        keys = runs * base + true
         if keys.max() < 100_000:
             pixels = np.bincount(keys, lengths)
             keys = np.flatnonzero(pixels)

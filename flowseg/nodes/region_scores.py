@@ -17,7 +17,7 @@ def _mean(
     measure: Callable[[Contingency], float],
     better: Literal["higher", "lower"] = "higher",
 ) -> Score:
-    measured = [measure(table) for table in overlaps.tables()]
+    measured = [measure(table) for table in overlaps.tables]
     return Score(sum(measured) / max(len(measured), 1), better, bool(measured))
 
 
@@ -29,7 +29,7 @@ def _best_by(groups: Integers, values: Doubles) -> Integers:
 
 def _pairs(table: Contingency) -> tuple[float, float, float, float]:
     """Ordered pairs of pixels: together in both, in the labels, in the truth, and all."""
-    sizes = table.pixels, table.sizes(table.labels), table.sizes(table.regions), table.pixels.sum()
+    sizes = table.pixels, table.label_sizes, table.region_sizes, table.pixels.sum()
     both, labels, regions, every = (float((table.pixels * (size - 1)).sum()) for size in sizes)
     return both, labels, regions, every
 
@@ -39,8 +39,8 @@ def covering(overlaps: Overlaps) -> Score:
     """Each true region's best intersection over union, weighted by area and pooled over images."""
 
     def measure(table: Contingency) -> float:
-        covered = table.intersections_over_unions() * table.sizes(table.regions)
-        return float(covered[_best_by(table.regions, covered)].sum() / table.pixels.sum())
+        covered = table.intersections_over_unions() * table.region_sizes
+        return float(covered[_best_by(table.rows, covered)].sum() / table.pixels.sum())
 
     return _mean(overlaps, measure).replace(weight=overlaps.entries[:, 3].sum())
 
@@ -77,7 +77,7 @@ def vi(overlaps: Overlaps) -> Score:
     """The variation of information, in bits. Lower is better."""
 
     def measure(table: Contingency) -> float:
-        ratios = table.sizes(table.labels) * table.sizes(table.regions) / np.square(table.pixels)
+        ratios = table.label_sizes * table.region_sizes / np.square(table.pixels)
         return float((table.pixels * np.log2(ratios)).sum() / table.pixels.sum())
 
     return _mean(overlaps, measure, "lower")
@@ -86,20 +86,24 @@ def vi(overlaps: Overlaps) -> Score:
 @node
 def mean_iou(overlaps: Overlaps) -> Score:
     """The true regions' mean intersection over union, under the best one-to-one matching."""
-
-    def measure(table: Contingency) -> float:
-        rows, columns = (
-            np.unique(ids, return_inverse=True)[1] for ids in (table.regions, table.labels)
-        )
-        count, width = rows.max() + 1, columns.max() + 1
-        # A spare column for each region lets it go unmatched.
-        costs = np.concatenate([2 - table.intersections_over_unions(), np.full(count, 2.0)])
-        places = np.append(rows, np.arange(count)), np.append(columns, width + np.arange(count))
-        graph = scipy.sparse.csr_array((costs, places))
-        matched = scipy.sparse.csgraph.min_weight_full_bipartite_matching(graph)
-        return float(2 - np.mean(graph[matched]))
-
-    return _mean(overlaps, measure)
+    # One graph holds all the truths side by side, since a call costs more than a small matching.
+    counts = [int(table.rows.max()) + 1 for table in overlaps.tables]
+    if not counts:
+        return Score(0, weight=0)
+    rows, columns, costs, top, left = [], [], [], 0, 0
+    for table, count in zip(overlaps.tables, counts):
+        width, spares = table.columns.max() + 1, np.arange(count)  # a region may go unmatched
+        rows += [top + table.rows, top + spares]
+        columns += [left + table.columns, left + width + spares]
+        costs += [2 - table.intersections_over_unions(), np.full(count, 2.0)]
+        top, left = top + count, left + width + count
+    places = np.concatenate(rows), np.concatenate(columns)
+    graph = scipy.sparse.csr_array((np.concatenate(costs), places))
+    matched = scipy.sparse.csgraph.min_weight_full_bipartite_matching(graph)
+    return Score(
+        2
+        - np.average(graph[matched], weights=np.repeat(np.reciprocal(counts, dtype=float), counts))
+    )
 
 
 @node

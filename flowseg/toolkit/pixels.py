@@ -45,11 +45,11 @@ def blur(planes: Floats, sigma: float, mask: Mask | None = None) -> Floats:
 def class_means(features: Features, labels: Labels) -> tuple[Integers, Doubles, Doubles]:
     """For each id from 0: its pixels, their mean, and their RMS distance from it."""
     features.require_same_size(labels)
-    ids = labels.ids.ravel()
+    ids, axes = labels.ids.ravel(), tuple(range(len(features.channels)))
 
     def add_up(start: int, stop: int) -> Doubles:
-        sums = np.zeros((labels.highest + 1, len(features.channels) + 1))
-        kernels.labels.sum_by_id(features.planar, ids, sums, start, stop)
+        sums = np.zeros((labels.highest + 1, len(axes) + 1))
+        kernels.labels.sum_by_id(axes, features.planar, ids, sums, start, stop)
         return sums
 
     least = max(40_000, 64 * labels.highest)

@@ -1,11 +1,12 @@
 """Values for judging a segmentation."""
 
-from collections.abc import Iterator, Sequence
-from typing import Literal, NamedTuple
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from flowseg.arrays import Doubles, Ids, Integers, Mask
+from flowseg.arrays import Doubles, Ids, Integers, Mask, read_only
 from flowseg.graph.value import Laws, Value, array_of
 from flowseg.values.labels import Labels
 from flowseg.values.raster import Raster
@@ -32,6 +33,22 @@ class Truth(Raster):
     def laws(self) -> Laws:
         yield "ids are not negative", self.ids.min() >= 0
 
+    @cached_property
+    def boundaries(self) -> Mask:
+        """Of each segmentation."""
+        return read_only(self.boundary_of(self.ids), None)
+
+    def boundary_of(self, ids: Ids) -> Mask:
+        """The scored pixels whose id differs from a scored one to the right or below."""
+        edge = np.zeros(ids.shape, np.bool_)
+        across, down = (np.s_[..., :-1], np.s_[..., 1:]), (np.s_[..., :-1, :], np.s_[..., 1:, :])
+        for here, there in (across, down):
+            differs = ids[here] != ids[there]
+            edge[here] |= (
+                differs if self.mask is None else differs & self.mask[here] & self.mask[there]
+            )
+        return edge
+
     def first(self) -> Labels:
         """The first segmentation, with its ids raised by 1 so that none is drawn as rejected."""
         return Labels((self.ids[0] + 1) * self.valid, self.mask)
@@ -41,19 +58,27 @@ class Truth(Raster):
 
 
 class Contingency(NamedTuple):
-    """The pixels that each label shares with each region of one truth, where there are any."""
+    """An entry for each label and each region of one truth that share any pixels."""
 
     labels: Integers
-    regions: Integers
     pixels: Doubles
+    rows: Integers
+    """The entry's true region, numbered from 0 without gaps."""
+    columns: Integers
+    """Its label, likewise."""
+    region_sizes: Doubles
+    """The whole area of its true region."""
+    label_sizes: Doubles
 
-    def sizes(self, ids: Integers) -> Doubles:
-        """For each entry, the whole area of its label or of its region."""
-        places = np.unique(ids, return_inverse=True)[1]
-        return np.asarray(np.bincount(places, self.pixels)[places], np.float64)
+    @classmethod
+    def of(cls, labels: Integers, regions: Integers, shared: Integers) -> "Contingency":
+        rows, columns = (np.unique(ids).searchsorted(ids) for ids in (regions, labels))
+        pixels = shared.astype(np.float64)
+        areas: Any = (np.bincount(places, pixels)[places] for places in (rows, columns))
+        return cls(labels, pixels, rows, columns, *areas)
 
     def intersections_over_unions(self) -> Doubles:
-        return self.pixels / (self.sizes(self.labels) + self.sizes(self.regions) - self.pixels)
+        return self.pixels / (self.label_sizes + self.region_sizes - self.pixels)
 
 
 class Overlaps(Value):
@@ -67,14 +92,14 @@ class Overlaps(Value):
     def laws(self) -> Laws:
         yield "entries have pixels", (self.entries[:, 3] > 0).all()
 
-    def tables(self) -> Iterator[Contingency]:
+    @cached_property
+    def tables(self) -> list[Contingency]:
         """One for each truth."""
-        for truth in np.unique(self.entries[:, 0]):
-            _, labels, regions, pixels = self.entries[self.entries[:, 0] == truth].T
-            yield Contingency(labels, regions, pixels.astype(np.float64))
+        truths = self.entries[:, 0]
+        return [Contingency.of(*self.entries[truths == each, 1:].T) for each in np.unique(truths)]
 
     def _repr_html_(self) -> str:
-        return f"<p>{len(self.entries)} overlaps with {len(list(self.tables()))} truths</p>"
+        return f"<p>{len(self.entries)} overlaps with {len(self.tables)} truths</p>"
 
 
 class Score(Value):

@@ -79,7 +79,7 @@ def test_a_run_killed_in_the_middle_of_a_write():
 
 
 @posix
-@pytest.mark.parametrize("room", [0, 20_000])
+@pytest.mark.parametrize("room", [0, 10_000])
 def test_a_full_disk_costs_the_cache_and_not_the_run(room):
     limit = f"import resource; resource.setrlimit(resource.RLIMIT_FSIZE, ({room}, {room}))"
     python("-c", f"{RUNS}check(0, False)\n{limit}\ncheck(0); check(0)", COFFEE)
