@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from flowseg.errors import PipelineError, Place, Problem, UsageError
+from flowseg.errors import PipelineError, Place, Problem, UsageError, suggest
 from flowseg.files import inputs as input_files
 from flowseg.files.writing import write_file
 from flowseg.graph.cache import Cache
 from flowseg.graph.check import problems_in
 from flowseg.graph.diagram import FORMATS, svg
 from flowseg.graph.document import Document, dump
+from flowseg.graph.edits import misfits
 from flowseg.graph.execute import execute
 from flowseg.graph.loader import Loader
 from flowseg.graph.node import AnyNode
@@ -21,10 +22,16 @@ from flowseg.graph.run import Record
 from flowseg.graph.spec import Spec
 from flowseg.graph.value import Value
 from flowseg.models import with_models
+from flowseg.reports import REPORTS, reporting
 
 _FOLDER = Path(__file__).parent / "pipelines"
 BUILT_IN = dict(sorted((file.stem, file) for file in _FOLDER.glob("*.yaml")))
 STUDIES = dict(sorted((file.stem, file) for file in (_FOLDER / "studies").glob("*.yaml")))
+_OTHER_KINDS = {
+    "pipeline": ("this is a study, not a pipeline.", "Use flowseg ablate; --dry-run only checks."),
+    "classes": ("this is a model, not a pipeline.", "Run apply-model with --input model=FILE."),
+}
+"""Files that are mistaken for pipelines, by a key that gives them away."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +44,9 @@ class Result(Mapping[str, Any]):
 
     def __getitem__(self, name: str) -> Any:
         if name not in self.outputs:
-            raise KeyError(f"{name!r} is not among {list(self.outputs)}. Ask with keep=[{name!r}].")
+            is_known = name in self.nodes or name in REPORTS
+            mend = f"Ask with keep=[{name!r}]." if is_known else suggest(name, [*self, *self.nodes])
+            raise KeyError(f"{name!r} is not among {list(self.outputs)}. {mend}")
         return self.outputs[name]
 
     def __iter__(self) -> Iterator[str]:
@@ -120,7 +129,12 @@ class Pipeline:
             if name not in self.spec.steps and name not in self.spec.nested:
                 text, mend = self.spec.missing(name) or (f'"{name}" is not a node.', "")
                 raise PipelineError([Problem(Place(f"swap {name}"), text, mend)])
-        return self._edited("swap", swap or {}, set or {}, skip)
+        try:
+            return self._edited("swap", swap or {}, set or {}, skip)
+        except PipelineError as error:
+            # What a misfit breaks further down is no help, unless other edits were to mend that.
+            causes = [] if set or skip else list(misfits(self.spec, swap or {}))
+            raise PipelineError(causes or error.problems) from None
 
     def _edited(
         self,
@@ -141,6 +155,16 @@ class Pipeline:
             spec = change(f"{verb} {name}", name, {"use": use, "in": wires})
         for address, value in settings.items():
             name, _, key = address.partition(".")
+            if not key:
+                having = [
+                    f"{n}.{name}"
+                    for n, s in spec.steps.items()
+                    if s.node and name in s.node.defaults
+                ]
+                mend = f"Did you mean {' or '.join(having)}?" if having else ""
+                raise loader.refusal(
+                    Place(f"set {address}"), "write it as NODE.SETTING=VALUE.", mend
+                )
             if "." in key:  # outer.inner.setting
                 name, key = f"{name}/{key.partition('.')[0]}", key.partition(".")[2]
             node = spec.steps[name].node if name in spec.steps else None
@@ -152,7 +176,7 @@ class Pipeline:
 
     def plan(self, keep: Iterable[str] = ()) -> Plan:
         """The nodes that the outputs and `keep` need, in running order."""
-        keep = (keep,) if isinstance(keep, str) else tuple(keep)
+        keep = tuple(keep)
         if keep not in self._plans:
             kept = {name: self.spec.follow(name) for name in keep}
             for name, source in kept.items():
@@ -179,9 +203,14 @@ class Pipeline:
         """Run on inputs given by name, as paths, arrays or values. `mask=` masks the first.
 
         `cache` is True for the usual folder, False for none, or a folder. `keep` names more
-        nodes to return.
+        nodes to return, or the reports "classes", "preview", "regions" and "outlines".
         """
-        plan = self.specialised(inputs).plan(keep)
+        keep, pipeline = [keep] if isinstance(keep, str) else list(keep), self.specialised(inputs)
+        if reports := [
+            name for name in keep if name in REPORTS and self.spec.missing(self.spec.follow(name))
+        ]:
+            pipeline = pipeline.extend(reporting(pipeline.spec, reports))
+        plan = pipeline.plan(name for name in keep if name not in pipeline.spec.outputs)
         input_files.check_names(inputs, plan.inputs, self.spec.inputs)
         prepared = input_files.prepare(inputs, plan.inputs)
         return Result(*execute(plan, prepared, as_cache(cache), history=self.name))
@@ -230,6 +259,9 @@ def load(pipeline: "str | os.PathLike[str] | Pipeline") -> Pipeline:
         return pipeline
     loader, name = Loader(BUILT_IN), os.fspath(pipeline)
     spec = loader.load(name, Path(), Place(name))
+    for key, text in _OTHER_KINDS.items():
+        if not spec.steps and any(p.text == f'unknown key "{key}".' for p in loader.problems):
+            raise PipelineError([Problem(Place(name), *text)])
     if not spec.outputs:
         mend = "Add outputs: {labels: NODE}."
         loader.problems.append(Problem(spec.places[()], "the pipeline has no outputs.", mend))

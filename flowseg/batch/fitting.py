@@ -22,7 +22,7 @@ from flowseg.graph.spec import owner
 from flowseg.pipeline import Pipeline, as_cache, cache_for_jobs, load
 from flowseg.progress import tracked
 from flowseg.toolkit.pooling import SamplePool
-from flowseg.values import Features, Image, Mixture, Model, Samples
+from flowseg.values import Features, Image, Labels, Mixture, Model, Samples
 from flowseg.workers import Workers
 
 _BLURS = (nodes.gaussian_prefilter, nodes.median_prefilter)
@@ -64,10 +64,8 @@ def fit(
 
     sources = Sources(sampling, pictures, inputs, page=page, max_megapixels=max_megapixels)
     job = partial(_sample, sampling, cache_for_jobs(cache, scheduler))
-    pools, errors = (
-        {name: SamplePool(sampling.tasks[name].settings.get("cell", 1)) for name in sampled},
-        [],
-    )
+    pools = {name: SamplePool(sampling.tasks[name].settings.get("cell", 1)) for name in sampled}
+    errors = []
     cases = sources.cases(send=bool(scheduler))
     with closing(Workers(jobs, scheduler).map(job, cases, len(sources))) as results:
         for result in tracked(results, len(sources), "Sampling"):
@@ -89,21 +87,24 @@ def fit(
     order = np.argsort(-found.weights, kind="stable")
     fields = ("means", "covariances", "weights", *["thresholds"] * (found.thresholds is not None))
     found = found.replace(**{field: getattr(found, field)[order] for field in fields})
-    names = tuple(f"class {label}" for label in range(1, len(found) + 1))
-    model = Model(found, names, recipe, max_distance, "mask" in (inputs or {}))
+    model = Model(found, unnamed(len(found)), recipe, max_distance, "mask" in (inputs or {}))
     model.check()
     return Fitted(model, len(sources) - len(errors), errors)
+
+
+def unnamed(count: int) -> tuple[str, ...]:
+    """What a fit calls its classes."""
+    return tuple(f"class {label}" for label in range(1, count + 1))
 
 
 def _decision(pipeline: Pipeline) -> tuple[str, str]:
     """The sources of the features and the mixture from which the labels are first made."""
     spec = pipeline.spec
-    labels = owner(spec.outputs.get("labels", ""))
-    for name in [labels, *spec.upstream(labels)]:
-        wires = spec.steps[name].wires.values() if name in spec.steps else ()
-        features, mixtures = (
-            [source for source in wires if issubclass(spec.type_of(source, {}) or object, kind)]
-            for kind in (Features, Mixture)
+    labels = [spec.outputs.get("labels", "")]
+    while labels and (step := spec.steps.get(owner(labels[0]))):
+        features, mixtures, labels = (
+            [s for s in step.wires.values() if issubclass(spec.type_of(s, {}) or object, kind)]
+            for kind in (Features, Mixture, Labels)
         )
         if features and mixtures:
             return features[0], mixtures[0]

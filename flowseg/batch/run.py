@@ -9,18 +9,19 @@ from typing import Any
 from flowseg.batch.folders import OutputFolder
 from flowseg.batch.job import Job
 from flowseg.batch.records import read_record
-from flowseg.batch.reports import context_of, with_reports
 from flowseg.batch.sources import Case, Sources
 from flowseg.batch.summary import Finished, clear_summaries, write_summaries
-from flowseg.errors import FlowsegError, UsageError
+from flowseg.errors import FlowsegError, UsageError, suggest
 from flowseg.files.file import MAX_MEGAPIXELS
 from flowseg.files.finding import PathLike
 from flowseg.graph.cache import Cache
 from flowseg.graph.plan import make_plan
 from flowseg.pipeline import Pipeline, cache_for_jobs, load
 from flowseg.progress import tracked
+from flowseg.reports import context_of, has_labels, reporting
 from flowseg.workers import Workers
 
+EXPORTS = ("masks", "regions", "outlines")
 _UNFINISHED = ".flowseg-unfinished"
 
 
@@ -45,7 +46,7 @@ def run_batch(
     A picture that fails is reported in the returned list, and the rest go on. After an
     interrupted batch, results that are up to date already are left as they are.
     """
-    pipeline = with_reports(load(pipeline).specialised(inputs or {}), export, pixels_per_mm)
+    pipeline = _with_reports(load(pipeline).specialised(inputs or {}), export, pixels_per_mm)
     job = _job(pipeline, list(keep), "masks" in export, cache_for_jobs(cache, scheduler))
     folder = OutputFolder(Path(output))
     sources = Sources(
@@ -67,11 +68,10 @@ def run_batch(
 
     names = dict(zip(sources.paths, folder.assign(sources.paths)))
     finished = {path: Finished(path, folder.path / name) for path, name in names.items()}
-    to_do = [
-        path
-        for path, case in zip(sources.paths, sources.cases())
-        if not (is_resuming and _is_up_to_date(job, case, finished[path].folder))
-    ]
+    to_do = sources.paths
+    if is_resuming:
+        pairs = zip(to_do, sources.cases())
+        to_do = [p for p, case in pairs if not _is_up_to_date(job, case, finished[p].folder)]
     cases = sources.cases(to_do, send=bool(scheduler))
     with closing(Workers(jobs, scheduler).map(job, cases, len(to_do))) as products:
         results = zip(products, to_do, sources.cases(to_do))
@@ -89,17 +89,29 @@ def run_batch(
     if outdated := folder.outdated(set(names.values()), job.resolved):
         # They are the only results of other pictures, so they are not ours to delete.
         logging.getLogger("flowseg").warning(
-            f"{output} also holds results of other settings or of pictures that have gone, which "
-            f"summary.csv leaves out ({len(outdated)}): {', '.join(e.name for e in outdated[:5])}"
+            f"{output} has older results, of other settings or of pictures that have gone. "
+            f"They stay, but are not in summary.csv: {_few([entry.name for entry in outdated])}"
         )
     write_summaries(folder.path, list(finished.values()))
     marker.unlink(missing_ok=True)
     return list(finished.values())
 
 
+def _with_reports(
+    pipeline: Pipeline, exports: Collection[str], pixels_per_mm: float | None
+) -> Pipeline:
+    for name in set(exports) - set(EXPORTS):
+        raise UsageError(f'"{name}" cannot be exported. {suggest(name, EXPORTS)}')
+    if exports and not has_labels(pipeline.spec):
+        raise UsageError('Exports need a pipeline with an output "labels".')
+    wanted = ["classes", "preview", *(name for name in ("regions", "outlines") if name in exports)]
+    patch = reporting(pipeline.spec, wanted, pixels_per_mm)
+    return pipeline.extend(patch, origin="--pixels-per-mm")
+
+
 def _job(pipeline: Pipeline, keep: list[str], masks: bool, cache: Cache | bool) -> Job:
     running = pipeline.plan(keep).tasks
-    kept = {name: context_of(pipeline, name, running) for name in keep}
+    kept = {name: context_of(pipeline.spec, name, running) for name in keep}
     drawn = [*kept, *(other for context in kept.values() for other in context)]
     wanted = pipeline.spec.outputs | {f"keep {name}": pipeline.spec.follow(name) for name in drawn}
     plan = make_plan(pipeline.spec, wanted)
@@ -109,6 +121,10 @@ def _job(pipeline: Pipeline, keep: list[str], masks: bool, cache: Cache | bool) 
         for name, task in plan.tasks.items()
     }
     return Job(plan, list(pipeline.spec.outputs), kept, resolved, cache, pipeline.name, masks)
+
+
+def _few(names: list[str]) -> str:
+    return ", ".join(names[:5]) + f" and {len(names) - 5} more" * (len(names) > 5)
 
 
 def _is_up_to_date(job: Job, case: Case, folder: Path) -> bool:

@@ -39,9 +39,12 @@ def ablate(
             f"{shared} stages an image instead of {alone}: {1 - shared / max(alone, 1):.0%} saved."
         )
         return
-    findings = flowseg.ablate(loaded, output, cache=not no_cache, jobs=jobs, scheduler=scheduler)
+    with options.resumable():
+        findings = flowseg.ablate(
+            loaded, output, cache=not no_cache, jobs=jobs, scheduler=scheduler
+        )
     options.print_table(summary_cells(findings, most_scores=2))
-    print("", *findings.caveats, f"See {output / 'report.html'}", sep="\n")
+    print("", *findings.caveats, f"All scores are in {output / 'report.html'}", sep="\n")
     for error in [error for each in findings.sets.values() for error in each.errors][:3]:
         print(error, file=sys.stderr)
     raise typer.Exit(1 if findings.failures else 0)

@@ -4,6 +4,7 @@ import typer
 
 import flowseg
 from flowseg.cli import options
+from flowseg.errors import UsageError
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Inspect or empty the cache.")
 
@@ -27,6 +28,8 @@ def prune(
     """Delete the entries used least recently, down to a size."""
     from flowseg.graph.cache import parse_size
 
+    if size and size.strip("0").isdecimal():
+        raise UsageError(f"--size {size} needs a unit, as in {size}MB.")
     print(f"Deleted {_amount(*flowseg.Cache().prune(parse_size(size) if size else None))}")
 
 

@@ -20,6 +20,6 @@ def graph(
     skips: options.Skips = None,
     plugins: options.Plugins = None,
 ) -> None:
-    """Draw a pipeline's typed graph."""
+    """Print a pipeline's typed graph as the source of a diagram."""
     edited = options.edited_pipeline(pipeline, plugins, settings, swaps, skips)
     print(edited.diagram(format.value), end="")

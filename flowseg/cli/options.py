@@ -1,7 +1,10 @@
 """Arguments and options that several commands share."""
 
+import os
+import shlex
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -15,7 +18,20 @@ if TYPE_CHECKING:
 
 Texts = list[str] | None
 
-PipelineName = Annotated[str, Argument(metavar="PIPELINE", help="A built-in name or a file.")]
+
+def _no_picture(name: str) -> str:
+    from flowseg.files.formats import SUFFIXES
+    from flowseg.pipeline import BUILT_IN
+
+    if name not in BUILT_IN and (Path(name).suffix.lower() in SUFFIXES or os.path.isdir(name)):  # noqa: PTH112
+        example = shlex.join(["flowseg", "run", "kotera", name])
+        raise UsageError(f"{name} is no pipeline. The pipeline comes first, as in: {example}")
+    return name
+
+
+PipelineName = Annotated[
+    str, Argument(metavar="PIPELINE", callback=_no_picture, help="A built-in name or a file.")
+]
 Pictures = Annotated[list[str], Argument(metavar="INPUT...", help="Files, folders or patterns.")]
 Settings = Annotated[Texts, Option("--set", metavar="NODE.SETTING=VALUE", help="Change a setting.")]
 Swaps = Annotated[Texts, Option("--swap", metavar="NODE=TYPE", help="Use another node there.")]
@@ -41,7 +57,7 @@ MaxMegapixels = Annotated[float, Option(min=0, help="Refuse larger pictures.")]
 def pairs(option: str, texts: Texts, form: str) -> dict[str, str]:
     for text in texts or ():
         name, equals, _ = text.partition("=")
-        if not (name and equals) or ("." in form and "." not in name):
+        if not (name and equals):
             raise UsageError(f"{option} {text}: write it as {option} {form}.")
     return dict(text.split("=", 1) for text in texts or ())
 
@@ -67,6 +83,15 @@ def edited_pipeline(
     for note in pipeline.notes:
         print(note, file=sys.stderr)
     return pipeline
+
+
+@contextmanager
+def resumable() -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        print("Stopped. Run the same command again to resume.", file=sys.stderr)
+        raise
 
 
 def print_table(rows: Iterable[Iterable[str]], indent: str = "") -> None:

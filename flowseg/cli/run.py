@@ -46,24 +46,27 @@ def run(
             nodes = finished.record()["nodes"].items()
             options.print_table(([name, n["status"], n["reason"]] for name, n in nodes), "  ")
 
-    batch = flowseg.run_batch(
-        options.edited_pipeline(pipeline, plugins, settings, swaps, skips),
-        pictures,
-        output,
-        inputs=options.pairs("--input", inputs, "NAME=PATH"),
-        keep=keep or (),
-        export=[name for each in export or () for name in each.split(",")],
-        pixels_per_mm=pixels_per_mm,
-        cache=not no_cache,
-        jobs=jobs,
-        scheduler=scheduler,
-        page=page,
-        max_megapixels=max_megapixels,
-        on_finished=report,
-    )
+    with options.resumable():
+        batch = flowseg.run_batch(
+            options.edited_pipeline(pipeline, plugins, settings, swaps, skips),
+            pictures,
+            output,
+            inputs=options.pairs("--input", inputs, "NAME=PATH"),
+            keep=keep or (),
+            export=[name for each in export or () for name in each.split(",")],
+            pixels_per_mm=pixels_per_mm,
+            cache=not no_cache,
+            jobs=jobs,
+            scheduler=scheduler,
+            page=page,
+            max_megapixels=max_megapixels,
+            on_finished=report,
+        )
     failed = sum(bool(finished.error) for finished in batch)
     if len(batch) > 1:
         print(f"{len(batch) - failed} of {len(batch)} pictures done. Results are in {output}")
     elif not failed:
-        print(f"Results are in {batch[0].folder}")
+        count = sum(bool(row.get("pixels")) for row in batch[0].record().get("classes", ()))
+        found = f"{count} {'class' if count == 1 else 'classes'}. " if count else ""
+        print(f"{found}Results are in {batch[0].folder}")
     raise typer.Exit(1 if failed else 0)

@@ -34,6 +34,7 @@ def feature_space(
     points: Doubles,
     counts: ArrayLike,
     channels: Sequence[str],
+    resolution: Sequence[float],
     *,
     seeds: Doubles | None = None,
     centres: Doubles | None = None,
@@ -52,11 +53,17 @@ def feature_space(
         for axes, pair in zip(row, pairs):
             axes.set_title(title)
             if weights.any() and len(pair) == 1:
-                axes.hist(points[:, 0], bins=64, weights=weights / counts.sum(), color="grey")
+                axes.hist(
+                    points[:, 0],
+                    bins=_bins(points[:, 0], resolution[0]),
+                    weights=weights / counts.sum(),
+                    color="grey",
+                )
             elif weights.any():
                 shading = LogNorm(counts.min() / 4, counts.sum() / 8 + counts.min())
                 x, y = points[:, pair].T
-                axes.hist2d(x, y, bins=56, weights=weights, cmap="bone_r", norm=shading)
+                bins = _bins(x, resolution[pair[0]]), _bins(y, resolution[pair[1]])
+                axes.hist2d(x, y, bins=bins, weights=weights, cmap="bone_r", norm=shading)
             if len(pair) == 2 and centres is not None and covariances is not None:
                 _ellipses(axes, centres[:, pair], covariances[:, pair][:, :, pair])
             _mark(axes, pair, channels, seeds, centres)
@@ -91,6 +98,14 @@ def quality_against_time(
     axes.set_ylabel(name, parse_math=False)
     axes.legend()
     return _png(figure)
+
+
+def _bins(values: Doubles, resolution: float) -> list[float]:
+    """At most about 60, each of whole cells, since others would beat against them in stripes."""
+    cell = 2 * resolution
+    width = cell * max(np.ceil(np.ptp(values) / (60 * cell)), 1)
+    first = (np.floor(values.min() / cell) - 0.5) * cell
+    return list(first + width * np.arange((values.max() - first) // width + 2))
 
 
 def _figure(rows: int, columns: int) -> tuple[Figure, list[list[Axes]]]:

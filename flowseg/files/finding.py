@@ -1,6 +1,7 @@
 """From files, folders and patterns to a list of pictures, and their partners by name."""
 
 import glob
+import logging
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
@@ -20,25 +21,37 @@ def find_files(
 ) -> list[Path]:
     """Each file once, in the order given. Folders are searched in depth, but not hidden ones.
 
-    A name that matches nothing is kept, so that it is reported like any unreadable file.
+    A name that matches nothing is kept, and so reported like any unreadable file, unless no name
+    matches anything.
     """
-    found: dict[str, Path] = {}
     entries = [str(each) for each in ([given] if isinstance(given, str | os.PathLike) else given)]
+    found: dict[str, Path] = {}
+    barren = []
     for entry in entries:
-        is_pattern = glob.escape(entry) != entry and not Path(entry).exists()
-        matches = sorted(glob.glob(entry, recursive=True)) if is_pattern else []  # noqa: PTH207
-        for path in map(Path, matches or [entry]):
-            if path.is_dir():
-                files: Iterable[Path] = (f for f in _walk(path) if f.suffix.lower() in SUFFIXES)
-            else:
-                files = [path] if not matches or path.suffix.lower() in SUFFIXES else []
-            for file in files:
-                if not (never(file) or (file != Path(entry) and unless_named(file))):
-                    found.setdefault(os.path.realpath(file), file)
+        named = [file for file in _named_by(entry) if not never(file)]
+        files = [file for file in named if file == Path(entry) or not unless_named(file)]
+        barren += [] if files else [entry]
+        for file in files:
+            found.setdefault(os.path.realpath(file), file)
+    names = ", ".join(barren) or "the inputs"
+    nothing = f"There are no pictures in {names}. Results of earlier runs do not count."
     if not found:
-        names = ", ".join(entries) or "the inputs"
-        raise UsageError(f"There are no pictures in {names}, apart from any results of flowseg's.")
+        raise UsageError(nothing)
+    if not any(map(os.path.exists, found)):  # before a typo can replace a whole batch's summary
+        raise InputError("\n".join(f"{path}: no such file or folder." for path in found.values()))
+    if barren:
+        logging.getLogger("flowseg").warning(nothing)
     return list(found.values())
+
+
+def _named_by(entry: str) -> Iterator[Path]:
+    is_pattern = glob.escape(entry) != entry and not Path(entry).exists()
+    matches = sorted(glob.glob(entry, recursive=True)) if is_pattern else []  # noqa: PTH207
+    for path in map(Path, matches or [entry]):
+        if path.is_dir():
+            yield from (file for file in _walk(path) if file.suffix.lower() in SUFFIXES)
+        elif not matches or path.suffix.lower() in SUFFIXES:
+            yield path
 
 
 def _walk(top: Path) -> Iterator[Path]:

@@ -1,14 +1,16 @@
 """One reader for each format, chosen by a file's first bytes and never by its name."""
 
 import re
+import zipfile
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from importlib import import_module
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, cast
 
 import numpy as np
 import PIL.Image
+from numpy.lib import format as npy
 
 from flowseg import srgb
 from flowseg.errors import InputError
@@ -112,13 +114,17 @@ def _open_pnm(file: BinaryIO, choose: PageChooser) -> Header:
 
 
 def _open_numpy(file: BinaryIO, choose: PageChooser) -> Header:
-    loaded = np.load(file, allow_pickle=False)
-    if not isinstance(loaded, np.ndarray):
-        names = ["xyz"] if "xyz" in loaded else list(loaded)
-        loaded = loaded[names[choose(len(names))]]
-    if loaded.ndim not in (2, 3) or (loaded.ndim == 3 and loaded.shape[2] > 4):
-        raise InputError(f"an array of shape {loaded.shape} is no picture.")
-    return Header(loaded.shape[0] * loaded.shape[1], lambda: Raw(*split_alpha(loaded)))
+    if file.read(2) == b"PK":
+        archive = zipfile.ZipFile(file)
+        names = ["xyz.npy"] if "xyz.npy" in archive.namelist() else archive.namelist()
+        file = cast(BinaryIO, archive.open(names[choose(len(names))]))
+    file.seek(0)
+    is_short = npy.read_magic(file) == (1, 0)
+    shape = (npy.read_array_header_1_0 if is_short else npy.read_array_header_2_0)(file)[0]
+    if len(shape) not in (2, 3) or (len(shape) == 3 and shape[2] > 4):
+        raise InputError(f"an array of shape {shape} is no picture.")
+    file.seek(0)
+    return Header(shape[0] * shape[1], lambda: Raw(*split_alpha(npy.read_array(file))))
 
 
 Opener = Callable[[BinaryIO, PageChooser], Header]

@@ -70,7 +70,7 @@ def _bridge(given: type[Value], wanted: type[Value]) -> str:
     bridges = []
     for node in known_nodes().values():
         required = [port.type for port in node.ports.values() if not port.optional]
-        gives = next(iter(node.outputs.values())).type
+        gives = node.first_output.type
         if len(required) == 1 and issubclass(given, required[0]) and issubclass(gives, wanted):
             bridges.append(node.name)
     if bridges:

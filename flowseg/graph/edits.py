@@ -1,9 +1,12 @@
 """Swapping and skipping nodes, for `extends`, the command line and Python alike."""
 
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from typing import Any
 
 from flowseg.errors import Place, Problem
-from flowseg.graph.node import AnyNode
+from flowseg.graph.node import AnyNode, Node
+from flowseg.graph.plugins import known_nodes
 from flowseg.graph.spec import Spec, Step, owner
 
 
@@ -30,6 +33,21 @@ def swapped(spec: Spec, name: str, node: AnyNode, place: Place, given: Step) -> 
     if notes:
         spec.notes += (f'{place}: "{name}" is now {node.name}, and {" and ".join(notes)}.',)
     return Step(node, wires, settings, {(): place})
+
+
+def misfits(spec: Spec, swaps: Mapping[str, Any]) -> Iterator[Problem]:
+    """The swaps to a node that gives something else, each with the nodes that would fit."""
+    for name, use in swaps.items():
+        node = use if isinstance(use, Node) else known_nodes().get(str(use))
+        old = spec.output_port(name)
+        if node and old and not _are_related(given := node.first_output.type, old.type):
+            fitting = [n for n, each in known_nodes().items() if each.first_output.type is old.type]
+            text = f"{node.name} gives {given.__name__}, where {old.type.__name__} is needed."
+            yield Problem(Place(f"swap {name}"), text, f"These give it: {', '.join(fitting)}.")
+
+
+def _are_related(one: type, other: type) -> bool:
+    return issubclass(one, other) or issubclass(other, one)
 
 
 def skip(spec: Spec, name: str, place: Place) -> Problem | None:

@@ -161,7 +161,7 @@ class Loader:
         if node is None and entry.use is not None:
             mend = suggest(str(entry.use), [*known_nodes(), *self.built_in])
             if mend.startswith("Choose"):
-                mend = '"flowseg nodes" lists them. Your own need --plugin FILE.py.'
+                mend = '"flowseg nodes" lists them. Your own need @flowseg.node and --plugin.'
             self._report(part.place("use"), f'node "{name}": unknown node "{entry.use}".', mend)
         step = spec.steps.get(name, given)
         if name in spec.steps and node is not None and node is not step.node:
@@ -176,7 +176,7 @@ class Loader:
             mend = f'Name a node in it, such as "{inner[0]}".' if inner else 'Give it a "use".'
             self._report(given.place(), text, mend)
             return
-        mend = f'A new node needs a "use". {suggest(name, spec.steps)}'
+        mend = f'A new node needs a "use". {spec.suggest(name)}'
         self._report(given.place(), f'there is no node "{name}" to change.', mend)
         spec.steps[name] = given
 

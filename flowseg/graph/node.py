@@ -101,6 +101,10 @@ class Node(Generic[P, R]):
         return outputs
 
     @property
+    def first_output(self) -> Port:
+        return next(iter(self.outputs.values()))
+
+    @property
     def summary(self) -> str:
         return " ".join(self.doc.partition("\n\n")[0].split())
 
@@ -128,6 +132,12 @@ class Node(Generic[P, R]):
         return {name: getattr(model, f"setting_{name}") for name in self.defaults}
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
+        for name, given in [*zip(self.ports, args), *kwargs.items()]:
+            if name in self.ports and not isinstance(given, self.ports[name].type | None):
+                wanted, kind = self.ports[name].type.__name__, type(given).__name__
+                raise UsageError(
+                    f'{self.name}: "{name}" takes the value type {wanted}, not {kind}.'
+                )
         settings = {name: given for name, given in kwargs.items() if name not in self.ports}
         if settings:
             kwargs.update(self.validate(settings))

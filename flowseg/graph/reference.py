@@ -39,6 +39,7 @@ def markdown(nodes: Sequence[AnyNode]) -> str:
     parts = [
         "# Node reference",
         "Written by `flowseg nodes --markdown`. A `?` marks an optional port.",
+        "A resolution is the smallest difference in a channel that matters: 1 ΔE in CIELAB.",
     ]
     for node in nodes:
         parts += [f"## {node.name}", f"`{node!r}`", node.doc.replace("*", r"\*")]

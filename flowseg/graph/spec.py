@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
 
 from flowseg.errors import Place, suggest
@@ -56,7 +57,7 @@ class Spec:
         node = self.steps[name].node if name in self.steps else None
         if node is None:
             return None
-        return node.outputs.get(output) if output else next(iter(node.outputs.values()))
+        return node.outputs.get(output) if output else node.first_output
 
     def type_of(self, source: str, known: dict[str, type[Value] | None]) -> type[Value] | None:
         """The type that a source gives, or None if a mistake hides it. `known` is a memo."""
@@ -91,14 +92,20 @@ class Spec:
                     queue.append(feeder)
                     yield feeder
 
+    def suggest(self, wrong: str) -> str:
+        """A mend for a name that is no node's here. It is often the name of a node's type."""
+        for name, step in islice(self.steps.items(), 200):
+            if step.node and step.node.name == wrong:
+                return f'Did you mean "{name}", which uses {wrong}?'
+        return suggest(wrong, [*self.steps, *self.inputs])
+
     def missing(self, source: str) -> tuple[str, str] | None:
         """What is wrong with a source, and the mend, if it names nothing."""
         name = owner(source)
         if name not in self.steps and name not in self.inputs:
             several = [other for other in self.forwards if owner(other) == name]
-            return f'there is no node or input "{source}".', suggest(
-                source, several or [*self.steps, *self.inputs]
-            )
+            mend = suggest(source, several) if several else self.suggest(source)
+            return f'there is no node or input "{source}".', mend
         is_unknown = name in self.steps and self.steps[name].node is None
         if source != name and not is_unknown and source not in self.sources_of(name):
             return f'there is no output "{source}".', suggest(source, self.sources_of(name))

@@ -41,7 +41,7 @@ def summing(function: Function) -> Function:
 
 @cache
 def _say_compiling() -> None:
-    logging.getLogger("flowseg").warning("Compiling kernels. Later runs start at once.")
+    logging.getLogger("flowseg").warning("Compiling kernels, once only. It takes some seconds.")
 
 
 class _CompileListener(event.Listener):  # type: ignore[misc]

@@ -1,3 +1,5 @@
+import logging
+from functools import cache
 from typing import Annotated
 
 import numpy as np
@@ -7,7 +9,10 @@ from flowseg.errors import InputError
 from flowseg.graph.node import node
 from flowseg.values import Depth, Points
 
-Focal = Annotated[float | None, Field(ge=0.01, le=1e7, description="Focal length, in pixels.")]
+Focal = Annotated[
+    float | None,
+    Field(ge=0.01, le=1e7, description="Focal length in pixels, or the same as the other."),
+]
 Centre = Annotated[
     float | None, Field(ge=-1e6, le=1e6, description="Principal point, or the middle.")
 ]
@@ -41,6 +46,8 @@ def to_points(
         down = np.arange(height)[:, None] - ((height - 1) / 2 if cy is None else cy)
         z, size = data[0], np.full(depth.shape, pixel_size or depth_scale)
         focal = fx or fy
+        if not (focal or pixel_size):
+            _say_orthographic()
         widths, heights = (z / focal, z / (fy or focal)) if focal else (size, size)
         data = np.stack([across * widths, down * heights, z])
     if np.abs(data).max() > 1e18:
@@ -48,3 +55,11 @@ def to_points(
     gaps = np.linalg.norm(np.diff(data, axis=2), axis=0)[depth.valid[:, 1:] & depth.valid[:, :-1]]
     gap = float(np.median(gaps)) if gaps.size else 0.0
     return Points(data.astype(np.float32), resolution=(gap or depth_scale,) * 3, mask=depth.mask)
+
+
+@cache
+def _say_orthographic() -> None:
+    logging.getLogger("flowseg").warning(
+        "Depth is taken as orthographic, which bends the planes that a camera saw. "
+        "Set points.fx for a camera, or points.pixel_size for a scanner."
+    )

@@ -36,20 +36,20 @@ def trimmed_em(
     ] = "likelihood",
     penalty: Annotated[
         float,
-        Field(ge=0, le=100, description="The log-likelihood a pixel that a component must add."),
+        Field(ge=0, le=100, description="The gain in mean log-likelihood that earns a component."),
     ] = 0.05,
     alpha: Annotated[
         float, Field(ge=0.05, le=1, description="The share of each component kept by trimming.")
     ] = 0.5,
     reject: Annotated[bool, Field(description="If false, plain classification EM.")] = True,
     min_share: Annotated[
-        float, Field(ge=0, le=1, description="A smaller component is no major region, and goes.")
+        float, Field(ge=0, le=1, description="Drop a component with less of the pixels.")
     ] = 0.02,
     max_spread: Annotated[
         float | None,
         Field(
             gt=0,
-            description="So does one wider than this (in resolutions) and than 2.5× the largest.",
+            description="Drop components wider than this many resolutions and 2.5× the heaviest.",
         ),
     ] = None,
     floor: Floor = 1.0,

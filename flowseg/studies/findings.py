@@ -141,7 +141,8 @@ class Findings:
                 found.append(f"{name} is undefined for {count} results, which its means leave out.")
         if "choose" not in self.sets and len(self.study.variants) > 2:
             found.append(
-                "The best was chosen on the images reported, which flatters it. See choose_on."
+                "The best was chosen on the images reported, which flatters it. "
+                'To choose on others, add "choose_on" to the study.'
             )
         return found
 

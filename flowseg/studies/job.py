@@ -93,8 +93,8 @@ class StudyJob:
         inputs = case.prepared(self.plan)
         outcome = execute(self.plan, inputs, as_cache(self.cache), keep_going=True)
         rows = [_row(runs, outcome) for runs in self.runs]
-        better = next((row["better"] for row in rows if "better" in row), None)
-        rows = [{key: part for key, part in row.items() if key != "better"} for row in rows]
+        done = (runs[0] for runs, row in zip(self.runs, rows) if "error" not in row)
+        better = next(([each.better for each in _scores(run, outcome)] for run in done), None)
         return {
             "rows": rows,
             "better": better,
@@ -120,6 +120,12 @@ class StudyJob:
         return {"range": scored[highest] - scored[lowest], "pictures": pictures}
 
 
+def _scores(run: Run, outcome: Outcome) -> list[Any]:
+    """The study's scores, and then the seconds."""
+    seconds = sum(outcome.records[name].cost for name in set(run.stages))
+    return [*(outcome.values[source] for source in run.scores), Score(seconds, "lower")]
+
+
 def _row(runs: Sequence[Run], outcome: Outcome) -> dict[str, Any]:
     """A variant's scores and seconds on this image, averaged over its seeds."""
     table = []
@@ -127,9 +133,7 @@ def _row(runs: Sequence[Run], outcome: Outcome) -> dict[str, Any]:
         for name in (*run.stages, *map(owner, run.scores)):
             if outcome.records[name].status == "failed":
                 return {"error": outcome.records[name].reason}
-        seconds = Score(sum(outcome.records[name].cost for name in set(run.stages)), "lower")
-        scores: list[Any] = [*(outcome.values[source] for source in run.scores), seconds]
-        table.append([(score.value, score.weight) for score in scores])
+        table.append([(score.value, score.weight) for score in _scores(run, outcome)])
     values, weights = np.moveaxis(np.array(table), 2, 0)
     return {
         "values": (
@@ -137,7 +141,6 @@ def _row(runs: Sequence[Run], outcome: Outcome) -> dict[str, Any]:
         ).tolist(),
         "weights": weights.mean(axis=0).tolist(),
         "deviations": values.std(axis=0).tolist(),
-        "better": [score.better for score in scores],
     }
 
 

@@ -170,7 +170,9 @@ def _write_rows(file: BinaryIO, study: Study, name: str, image: str, entry: dict
 def _write_findings(folder: Path, findings: Findings) -> None:
     write_file(folder / "summary.csv", table_file(findings.summary))
     write_file(folder / "summary.tex", latex(findings).encode(errors="replace"))
-    if findings.best:
-        findings.best.save(folder / "best.yaml")
+    if findings.best_index is not None:
+        best = findings.study.variants[findings.best_index]
+        comment = f"# The best variant: {json.dumps(best.name)}\n"
+        write_file(folder / "best.yaml", (comment + best.pipeline.to_yaml()).encode())
     with replacing(folder / "report.html") as file:
         file.writelines(report(findings))

@@ -85,6 +85,10 @@ def load_study(
     else:
         text = f'there is no built-in study or file "{study}".'
         raise loader.refusal(Place(str(study)), text, suggest(str(study), STUDIES))
+    keys = set(document.data) if isinstance(document.data, dict) else set()
+    if "pipeline" not in keys and keys & {"nodes", "extends"}:
+        mend = 'A study names it under "pipeline", and its factors under "vary".'
+        raise loader.refusal(Place(document.origin), "this is a pipeline, not a study.", mend)
     file = document.validated(StudyFile, loader.problems)
     data = _data(file, document, images, truth)
     inputs = {name: document.folder / path.expanduser() for name, path in file.inputs.items()}

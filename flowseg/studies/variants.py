@@ -45,8 +45,10 @@ class VariantBuilder:
                 bases[f"{name} {len(bases) + 1}" if name in bases else name] = each.spec
             elif isinstance(each, str | Path):
                 bases[str(each)] = self.loader.load(str(each), self.document.folder, place)
-        if not bases or len(bases) != len(given if isinstance(given, list) else [given]):
-            raise self.loader.refusal(place, "name each pipeline once.", "Add pipeline: kotera.")
+        if not bases:
+            raise self.loader.refusal(place, "the study has no pipeline.", "Add pipeline: kotera.")
+        if len(bases) != len(given if isinstance(given, list) else [given]):
+            raise self.loader.refusal(place, "name each pipeline once, by name or path.")
         return bases
 
     def _choices(self) -> list[varying.Choice]:

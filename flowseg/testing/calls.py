@@ -17,11 +17,11 @@ V = TypeVar("V", bound=Value)
 
 
 class NodeCheckError(AssertionError):
-    """A node failed the check or law named `check`."""
+    """A node failed the check or law named `check`. `call` has the inputs and settings."""
 
-    def __init__(self, node: AnyNode, check: str, detail: str) -> None:
+    def __init__(self, node: AnyNode, check: str, detail: str, call: "Call | None" = None) -> None:
         super().__init__(f"{node.name} fails {check}: {detail}")
-        self.check = check
+        self.check, self.call = check, call
 
 
 @dataclass(frozen=True)

@@ -59,10 +59,11 @@ def check_node(
         for law in checks:
             try:
                 law(call)
-            except NodeCheckError:
+            except NodeCheckError as error:
+                error.call = call
                 raise
             except AssertionError as error:
-                raise NodeCheckError(node, law.__name__, str(error)) from error
+                raise NodeCheckError(node, law.__name__, str(error), call) from error
 
     try:
         check()
@@ -138,11 +139,11 @@ def masked_pixels(call: Call) -> None:
         [_under_mask(output, np.zeros_like) for output in each.outputs]
         for each in (repainted, call)
     )
-    assert found == expected, "what lies under the mask changed the result"
     given = next((value for value in call.inputs.values() if isinstance(value, Raster)), None)
     for output in call.outputs:
         if given is not None and isinstance(output, Raster) and output.shape == given.shape:
             assert not (output.valid & ~given.valid).any(), "the output has lost the input's mask"
+    assert found == expected, "what lies under the mask changed the result"
 
 
 def cache_round_trip(call: Call) -> None:

@@ -13,6 +13,7 @@ from flowseg.graph.value import Laws, Value, array_of
 from flowseg.values.raster import Raster
 
 _WORTH_A_THREAD = 200_000
+_NUMBERS = int, float, np.number, np.ndarray
 
 
 class Labels(Raster):
@@ -37,6 +38,13 @@ class Labels(Raster):
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         return np.array(self.ids, dtype, copy=copy)
+
+    def __eq__(self, other: object) -> Any:
+        """With numbers, pixel by pixel, so that `photo[labels == 1]` means what it says."""
+        return self.ids == other if isinstance(other, _NUMBERS) else super().__eq__(other)
+
+    def __ne__(self, other: object) -> Any:
+        return self.ids != other if isinstance(other, _NUMBERS) else not super().__eq__(other)
 
     def layout(self) -> Laws:
         yield "ids are rows × columns", self.ids.ndim == 2

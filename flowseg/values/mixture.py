@@ -95,9 +95,7 @@ class Mixture(Value):
 
     def png(self, context: Sequence[Value] = ()) -> bytes:
         """The feature space, before and after any rejection."""
-        samples = Samples(
-            self.means[:0], self.weights[:0], self.channels, (1,) * len(self.channels)
-        )
+        samples = Samples.none(self.channels)
         for value in reversed(context):
             if isinstance(value, Samples) and set(self.channels) <= set(value.channels):
                 samples = value.select(self.channels)
@@ -105,6 +103,7 @@ class Mixture(Value):
             samples.points,
             samples.counts,
             self.channels,
+            samples.resolution,
             centres=self.means,
             covariances=self.covariances,
             kept=None if self.thresholds is None else self.decide(samples.planar) > 0,

@@ -25,6 +25,10 @@ class Samples(Value):
     channels: tuple[str, ...]
     resolution: tuple[float, ...]
 
+    @classmethod
+    def none(cls, channels: tuple[str, ...]) -> "Samples":
+        return cls(np.zeros((0, len(channels))), np.zeros(0), channels, (1,) * len(channels))
+
     def __len__(self) -> int:
         return len(self.counts)
 
@@ -85,4 +89,4 @@ class Samples(Value):
         return self.replace(points=self.points[chosen], counts=times * share)
 
     def png(self, context: Sequence[Value] = ()) -> bytes:
-        return drawing.plots.feature_space(self.points, self.counts, self.channels)
+        return drawing.plots.feature_space(self.points, self.counts, self.channels, self.resolution)

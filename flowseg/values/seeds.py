@@ -63,6 +63,8 @@ class Seeds(Value):
         return np.where(self.known_channels, self.points, np.nan)
 
     def png(self, context: Sequence[Value] = ()) -> bytes:
-        under = [v for v in context if isinstance(v, Samples) and v.channels == self.channels]
-        points, counts = (under[0].points, under[0].counts) if under else (self.points[:0], ())
-        return drawing.plots.feature_space(points, counts, self.channels, seeds=self.marks())
+        under = (v for v in context if isinstance(v, Samples) and v.channels == self.channels)
+        shown = next(under, Samples.none(self.channels))
+        return drawing.plots.feature_space(
+            shown.points, shown.counts, self.channels, shown.resolution, seeds=self.marks()
+        )

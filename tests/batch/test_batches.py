@@ -280,7 +280,7 @@ def test_linked_folders_are_followed_once():
 def test_results_of_other_pictures_under_other_settings_are_kept_and_pointed_out(caplog):
     run([save("a.png", stripes(RED)), save("b.png", stripes(RED))])
     run("a.png")
-    assert "also holds" not in caplog.text
+    assert "older results" not in caplog.text
     run("a.png", pixels_per_mm=2)
-    assert "leaves out (1): b" in caplog.text
+    assert "not in summary.csv: b" in caplog.text
     assert Path("out/b/labels.png").exists()

@@ -86,7 +86,7 @@ def test_a_wrong_command_exits_2_before_any_work(cli, arguments, message):
 
 def test_a_missing_picture_exits_1(cli):
     ran = cli("run", "kotera", "nothing.jpg")
-    assert (ran.status, ran.err) == (1, "nothing.jpg: cannot be read: No such file or directory.\n")
+    assert (ran.status, ran.err) == (1, "nothing.jpg: no such file or folder.\n")
 
 
 def test_check_nodes_and_pipelines(cli):

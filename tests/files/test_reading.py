@@ -2,6 +2,7 @@
 
 import os
 import struct
+import zipfile
 import zlib
 from pathlib import Path
 
@@ -167,6 +168,17 @@ def test_the_pixel_limit_is_applied_to_the_header():
         read_image("huge.png")
     with pytest.raises(InputError, match=r"past the limit of 0\.1"):
         read_image(File(COFFEE, max_megapixels=0.1))
+
+
+@pytest.mark.parametrize("name", ["huge.npy", "huge.npz"])
+def test_an_array_past_the_limit_is_refused_by_its_header(name):
+    with Path("huge.npy").open("wb") as file:
+        header = {"descr": "<f8", "fortran_order": False, "shape": (200_000, 200_000)}
+        np.lib.format.write_array_header_1_0(file, header)
+    with zipfile.ZipFile("huge.npz", "w") as archive:
+        archive.write("huge.npy")
+    with pytest.raises(InputError, match="past the limit of 250"):
+        read_image(name)
 
 
 def test_a_file_rewritten_under_the_same_name_and_time_gives_the_new_pixels():

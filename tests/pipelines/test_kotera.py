@@ -94,7 +94,5 @@ def test_parzen_for_particle_is_one_edit():
 
 
 def test_a_wrong_swap_is_refused_before_any_pixel_is_read():
-    with pytest.raises(
-        PipelineError, match='port "density" takes Density, but "density" gives Seeds'
-    ):
+    with pytest.raises(PipelineError, match="box_seeds gives Seeds, where Density is needed"):
         flowseg.load("kotera").swap("density", "box_seeds")

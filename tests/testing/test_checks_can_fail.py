@@ -131,6 +131,7 @@ def test_the_check_fails(function, check):
     with pytest.raises(NodeCheckError) as caught:
         check_node(flowseg.node(function), laws=[LAWS[check]] if check in LAWS else [])
     assert caught.value.check == check
+    assert caught.value.call or "declined every input" in str(caught.value)
 
 
 def test_no_check_or_law_lacks_a_broken_node():

@@ -5,6 +5,7 @@ import pytest
 
 from flowseg.errors import InputError
 from flowseg.graph import codec
+from flowseg.graph.value import VALUE_TYPES
 from flowseg.values import Features, Image, Lab, Labels, Mixture, Samples, Table
 
 
@@ -56,3 +57,18 @@ def test_a_masked_array_keeps_its_mask():
 
 def test_a_table_shows_text_as_text():
     assert "&lt;b&gt;" in Table({"name": ["<b>"]})._repr_html_()
+
+
+@pytest.mark.parametrize(
+    ("extreme", "size"), [(255, 1), (256, 2), (65_535, 2), (65_536, 4), (-1, 4)]
+)
+def test_ids_are_stored_in_as_few_bytes_as_hold_them(extreme, size):
+    labels, blobs = Labels([[0, extreme]]), []
+    assert codec.decode(codec.encode(labels, blobs), blobs, VALUE_TYPES) == labels
+    assert blobs[0].size == 2 * size
+
+
+def test_a_mixture_with_a_singular_covariance_is_refused():
+    flat = Mixture(np.zeros((1, 2)), np.ones((1, 2, 2)), np.ones(1), ("u", "v"))
+    with pytest.raises(InputError, match="definite covariances"):
+        flat.decide(np.zeros((2, 3)))

@@ -1,4 +1,4 @@
-"""The nodes that a batch adds to a pipeline: the class table, the preview and any exports."""
+"""The nodes that report on a pipeline's labels: the class table, the preview and any exports."""
 
 from collections.abc import Collection, Iterable
 from typing import Any
@@ -6,33 +6,34 @@ from typing import Any
 import networkx as nx
 
 from flowseg import nodes
-from flowseg.errors import UsageError, suggest
 from flowseg.graph.check import dependency_graph
 from flowseg.graph.node import AnyNode
 from flowseg.graph.spec import Spec, owner
-from flowseg.pipeline import Pipeline
 from flowseg.values import Image, Labels, Model, Picture, Table, Value
 from flowseg.values.raster import Raster
 
-EXPORTS = ("masks", "regions", "outlines")
+REPORTS: dict[str, AnyNode] = {
+    "classes": nodes.class_table,
+    "preview": nodes.preview,
+    "regions": nodes.region_table,
+    "outlines": nodes.outlines,
+}
 
 
-def with_reports(
-    pipeline: Pipeline, exports: Collection[str] = (), pixels_per_mm: float | None = None
-) -> Pipeline:
-    """Give a pipeline with a `labels` output the outputs `classes`, `preview` and any exports.
+def has_labels(spec: Spec) -> bool:
+    return _gives(spec, spec.outputs.get("labels", ""), Labels)
 
-    If it has a node of that name and type already, that one is used, with its own settings.
+
+def reporting(
+    spec: Spec, wanted: Iterable[str], pixels_per_mm: float | None = None
+) -> dict[str, Any]:
+    """A patch that adds these REPORTS as outputs, if the pipeline has labels.
+
+    If it has a node of a report's name and type already, that one is used, with its own settings.
     """
-    for name in set(exports) - set(EXPORTS):
-        raise UsageError(f'"{name}" cannot be exported. {suggest(name, EXPORTS)}')
-    spec = pipeline.spec
-    labels = spec.outputs.get("labels", "")
-    if not _gives(spec, labels, Labels):
-        if exports:
-            raise UsageError('Exports need a pipeline with an output "labels".')
-        return pipeline
-
+    if not has_labels(spec):
+        return {}
+    labels = spec.outputs["labels"]
     added: dict[str, Any] = {}
     offers = {"labels": labels, "image": _first(spec, spec.inputs, Image)}
     offers["model"] = _first(spec, spec.inputs, Model)
@@ -48,12 +49,9 @@ def with_reports(
         offers["lab"] = lab = next(same, "report/lab")
         added[lab] = {"use": nodes.to_lab, "in": {"image": measured}}
 
-    usual: dict[str, AnyNode] = {"classes": nodes.class_table, "preview": nodes.preview}
-    usual |= {"regions": nodes.region_table} if "regions" in exports else {}
-    usual |= {"outlines": nodes.outlines} if "outlines" in exports else {}
     outputs = {}
-    for name, node in usual.items():
-        own = spec.steps.get(name)
+    for name in wanted:
+        node, own = REPORTS[name], spec.steps.get(name)
         if name in spec.outputs:
             continue
         if own and own.node and "labels" in own.wires and _gives(spec, name, node.outputs[""].type):
@@ -65,7 +63,7 @@ def with_reports(
         has_scale = pixels_per_mm is not None and "pixels_per_mm" in node.defaults
         scale = {"pixels_per_mm": pixels_per_mm} if has_scale else {}
         added[outputs[name]] = entry | {"use": node, "with": scale}
-    return pipeline.extend({"nodes": added, "outputs": outputs}, origin="--pixels-per-mm")
+    return {"nodes": added, "outputs": outputs}
 
 
 def _gives(spec: Spec, source: str, kind: type[Value]) -> bool:
@@ -76,9 +74,8 @@ def _first(spec: Spec, sources: Iterable[str], kind: type[Value]) -> str | None:
     return next((source for source in sources if _gives(spec, source, kind)), None)
 
 
-def context_of(pipeline: Pipeline, kept: str, running: Collection[str]) -> list[str]:
+def context_of(spec: Spec, kept: str, running: Collection[str]) -> list[str]:
     """The small values that a kept stage's picture may show with it, nearest first."""
-    spec = pipeline.spec
     source = spec.follow(kept)
     if _gives(spec, source, Raster):
         return []
