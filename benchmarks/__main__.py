@@ -4,7 +4,7 @@ import argparse
 import platform
 from pathlib import Path
 
-from benchmarks import overheads, quality, ranges, scaling, speed
+from benchmarks import overheads, picture, quality, ranges, scaling, speed
 from flowseg import threads
 
 SECTIONS = {
@@ -13,10 +13,12 @@ SECTIONS = {
     "exactness": speed.exactness,
     "engine": overheads.engine_and_cache,
     "commands": overheads.commands,
+    "files": overheads.batches,
     "study": overheads.study,
     "size": scaling.image_size,
     "batch": scaling.batch_length,
     "quality": quality.compare,
+    "picture": picture.comparison,
     "rejection": quality.rejection,
     "planes": ranges.planes,
 }

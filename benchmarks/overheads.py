@@ -1,8 +1,11 @@
 """What surrounds the kernels: the engine, the cache, the command line and studies."""
 
 import itertools
+from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from statistics import median
+from tempfile import TemporaryDirectory, mkdtemp
+from time import perf_counter
 from typing import Any
 
 import numpy as np
@@ -74,19 +77,39 @@ def commands(data: Path) -> None:
             ),
         }
         seconds = alternately(calls, range(7), None)
-        fresh = {"NUMBA_CACHE_DIR": f"{folder}/numba", "FLOWSEG_CACHE_DIR": f"{folder}/empty"}
-        seconds["the first run after installing"] = timed(lambda: run(**fresh))
+        seconds["the first run after installing"] = median(
+            timed(partial(run, NUMBA_CACHE_DIR=f"{folder}/{n}", FLOWSEG_CACHE_DIR=f"{folder}/{n}"))
+            for n in range(3)
+        )
         print_table(["Command", "seconds"], ([name, f"{t:.2f}"] for name, t in seconds.items()))
 
-        def batch() -> Any:
-            return flowseg.run_batch(
-                "kotera", val_paths(data), f"{folder}/all", cache=False, jobs=1
-            )
 
-        batch()
-        total, records = timed(batch), [finished.record()["nodes"] for finished in batch()]
-        previews = sum(nodes["report/preview"]["seconds"] for nodes in records)
-        print(f"Previews take {previews / total:.0%} of a batch of val.")
+def batches(data: Path) -> None:
+    """From files to files, on one worker, in turns of ten pictures."""
+    tens = [val_paths(data)[start::10] for start in range(10)]
+    with TemporaryDirectory() as folder:
+
+        def run(cache: Any, paths: Any) -> Any:
+            return flowseg.run_batch("kotera", paths, mkdtemp(dir=folder), cache=cache, jobs=1)
+
+        calls = {"off": partial(run, False), "first": partial(run, f"{folder}/cache")}
+        seconds = alternately(calls, tens, Path(__file__).parent.parent / "examples")
+        started = perf_counter()
+        done = run(False, val_paths(data))
+        total = perf_counter() - started
+        previews = sum(each.record()["nodes"]["report/preview"]["seconds"] for each in done)
+    row = [
+        *(ms(each / 10) for each in seconds.values()),
+        f"{seconds['first'] / seconds['off']:.2f}×",
+    ]
+    header = [
+        "`run_batch` on val, ms a picture",
+        "cache off",
+        "first run",
+        "first / off",
+        "previews",
+    ]
+    print_table(header, [["`kotera`", *row, f"{previews / total:.0%}"]])
 
 
 def study(data: Path) -> None:

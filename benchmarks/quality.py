@@ -1,6 +1,5 @@
-"""Scores on BSDS500 val, beside peers, and the same methods in pictures."""
+"""Scores on BSDS500 val, beside peers."""
 
-import io
 import time
 from collections.abc import Callable
 from functools import partial
@@ -9,8 +8,6 @@ from statistics import median
 from typing import Any
 
 import numpy as np
-import PIL.Image
-import PIL.ImageDraw
 import scipy
 
 import flowseg
@@ -21,10 +18,8 @@ from flowseg.files import read_labels, read_truth
 from flowseg.pipeline import BUILT_IN
 from flowseg.values import Image, Labels
 
-ROOT = Path(__file__).parent.parent
 
-
-def _methods() -> dict[str, Callable[[Any], Any]]:
+def every_method() -> dict[str, Callable[[Any], Any]]:
     ours = [name for name in BUILT_IN if flowseg.load(name).spec.inputs == {"image": Image}]
     theirs = {
         "scikit-learn k-means, k = 3": partial(peers.sklearn_kmeans, count=3),
@@ -46,11 +41,12 @@ def _scores(labels: Labels, truth: Any) -> list[Any]:
 
 
 def compare(data: Path) -> None:
-    methods, reference = _methods(), "gPb-owt-ucm"
+    methods, reference = every_method(), "gPb-owt-ucm"
     found: dict[str, list[Any]] = {name: [] for name in [*methods, reference]}
     seconds: dict[str, list[float]] = {name: [] for name in methods}
     counts: dict[str, list[int]] = {name: [] for name in found}
-    _draw(methods)
+    for method in methods.values():
+        method(decode(val_paths(data)[0]))
     for path in val_paths(data):
         picture, truth = decode(path), _truth(data, path)
         results = {reference: read_labels(data / f"bsds500/reference/{path.stem}.png")}
@@ -88,25 +84,6 @@ def compare(data: Path) -> None:
         "ms",
     ]
     print_table(header, map(row, found))
-
-
-def _draw(methods: dict[str, Callable[[Any], Any]]) -> None:
-    """On the bundled photographs, since BSDS500 may not be redistributed."""
-    sheet = PIL.Image.new("RGB", (3 * 490, -(-len(methods) // 3) * 182), "white")
-    for index, (name, method) in enumerate(methods.items()):
-        left, top = index % 3 * 490, index // 3 * 182
-        PIL.ImageDraw.Draw(sheet).text((left, top + 3), name.strip("`"), "black", font_size=14)
-        for offset, file in enumerate(("coffee.jpg", "chelsea.jpg")):
-            picture = decode(ROOT / "examples" / file)
-            both = PIL.Image.open(
-                io.BytesIO(nodes.preview(Image(picture), Labels(method(picture))).png())
-            )
-            classes = both.crop((both.width - picture.shape[1], 0, *both.size))
-            sheet.paste(
-                classes.resize((240, 160), PIL.Image.Resampling.LANCZOS),
-                (left + 242 * offset, top + 22),
-            )
-    sheet.save(ROOT / "docs/pictures/comparison.jpg", quality=85)
 
 
 def rejection(data: Path) -> None:

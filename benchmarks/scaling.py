@@ -17,11 +17,11 @@ def peak():
 ONE_PICTURE = f"""{PEAK}
 picture, pipeline, seconds = numpy.load(sys.argv[1]), flowseg.load(sys.argv[2]), []
 pipeline.run(image=picture[:700, :700], cache=False)
-for _ in range(2):
+for _ in range(3):
     started = time.perf_counter()
     pipeline.run(image=picture, cache=False)
     seconds.append(time.perf_counter() - started)
-print(json.dumps([min(seconds), peak() / picture[..., 0].size]))
+print(json.dumps([sorted(seconds)[1], peak() / picture[..., 0].size]))
 """
 MANY_PICTURES = f"""{PEAK}
 def run(folder):

@@ -34,7 +34,7 @@ RIVALS = {
 
 def against_peers(data: Path) -> None:
     rows = []
-    for size, paths in {"val": val_paths(data), "8 MP": [large_path(data)] * 3}.items():
+    for size, paths in {"val": val_paths(data), "8 MP": [large_path(data)] * 5}.items():
         inputs = [(decode(path), path.read_bytes()) for path in paths]
         for name, rivals in RIVALS.items():
             if size == "8 MP" and name == "ichimura":

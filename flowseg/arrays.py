@@ -20,3 +20,8 @@ def read_only(array: ArrayLike, dtype: DTypeLike | None) -> NDArray[Any]:
         converted = converted.view()  # the caller's own array stays writable
         converted.flags.writeable = False
     return converted
+
+
+def axes_of(channels: int) -> Any:
+    """What tells a kernel its channels. A few come as a tuple, for which it unrolls its loops."""
+    return tuple(range(channels)) if channels <= 8 else np.arange(channels)

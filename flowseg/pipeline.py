@@ -176,7 +176,7 @@ class Pipeline:
 
     def plan(self, keep: Iterable[str] = ()) -> Plan:
         """The nodes that the outputs and `keep` need, in running order."""
-        keep = tuple(keep)
+        keep = as_names(keep)
         if keep not in self._plans:
             kept = {name: self.spec.follow(name) for name in keep}
             for name, source in kept.items():
@@ -205,7 +205,7 @@ class Pipeline:
         `cache` is True for the usual folder, False for none, or a folder. `keep` names more
         nodes to return, or the reports "classes", "preview", "regions" and "outlines".
         """
-        keep, pipeline = [keep] if isinstance(keep, str) else list(keep), self.specialised(inputs)
+        keep, pipeline = as_names(keep), self.specialised(inputs)
         if reports := [
             name for name in keep if name in REPORTS and self.spec.missing(self.spec.follow(name))
         ]:
@@ -240,6 +240,10 @@ class Pipeline:
 
 def _qualified(name: str, given: Mapping[str, Any]) -> dict[str, Any]:
     return {f"{name}.{key}": value for key, value in given.items()}
+
+
+def as_names(given: Iterable[str]) -> tuple[str, ...]:
+    return (given,) if isinstance(given, str) else tuple(given)
 
 
 def as_cache(cache: Cache | str | Path | bool | None) -> Cache | None:

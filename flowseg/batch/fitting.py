@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from flowseg import nodes
+from flowseg.batch.pooling import SamplePool
 from flowseg.batch.sources import Case, Sources
 from flowseg.errors import FlowsegError, InputError, UsageError
 from flowseg.files.file import MAX_MEGAPIXELS
@@ -21,7 +22,6 @@ from flowseg.graph.run import Input
 from flowseg.graph.spec import owner
 from flowseg.pipeline import Pipeline, as_cache, cache_for_jobs, load
 from flowseg.progress import tracked
-from flowseg.toolkit.pooling import SamplePool
 from flowseg.values import Features, Image, Labels, Mixture, Model, Samples
 from flowseg.workers import Workers
 

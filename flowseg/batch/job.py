@@ -94,7 +94,7 @@ def _measurements(outcome: Outcome) -> dict[str, Any]:
     found: dict[str, Any] = {}
     if isinstance(labels, Labels):
         size, labelled = labels.ids.size, int(np.count_nonzero(labels.ids))
-        valid = size if labels.mask is None else int(np.count_nonzero(labels.mask))
+        valid = labels.area
         found["pixels"] = {
             "labelled": labelled,
             "rejected": valid - labelled,

@@ -16,7 +16,7 @@ from flowseg.files.file import MAX_MEGAPIXELS
 from flowseg.files.finding import PathLike
 from flowseg.graph.cache import Cache
 from flowseg.graph.plan import make_plan
-from flowseg.pipeline import Pipeline, cache_for_jobs, load
+from flowseg.pipeline import Pipeline, as_names, cache_for_jobs, load
 from flowseg.progress import tracked
 from flowseg.reports import context_of, has_labels, reporting
 from flowseg.workers import Workers
@@ -46,6 +46,7 @@ def run_batch(
     A picture that fails is reported in the returned list, and the rest go on. After an
     interrupted batch, results that are up to date already are left as they are.
     """
+    export, keep = as_names(export), as_names(keep)
     pipeline = _with_reports(load(pipeline).specialised(inputs or {}), export, pixels_per_mm)
     job = _job(pipeline, list(keep), "masks" in export, cache_for_jobs(cache, scheduler))
     folder = OutputFolder(Path(output))

@@ -1,3 +1,4 @@
+import re
 from typing import Annotated
 
 import typer
@@ -28,7 +29,7 @@ def prune(
     """Delete the entries used least recently, down to a size."""
     from flowseg.graph.cache import parse_size
 
-    if size and size.strip("0").isdecimal():
+    if size and re.search(r"[1-9][\d.\s]*$", size):
         raise UsageError(f"--size {size} needs a unit, as in {size}MB.")
     print(f"Deleted {_amount(*flowseg.Cache().prune(parse_size(size) if size else None))}")
 

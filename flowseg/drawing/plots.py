@@ -102,7 +102,7 @@ def quality_against_time(
 
 def _bins(values: Doubles, resolution: float) -> list[float]:
     """At most about 60, each of whole cells, since others would beat against them in stripes."""
-    cell = 2 * resolution
+    cell = max(2 * resolution, 1e-9 * np.abs(values).max())
     width = cell * max(np.ceil(np.ptp(values) / (60 * cell)), 1)
     first = (np.floor(values.min() / cell) - 0.5) * cell
     return list(first + width * np.arange((values.max() - first) // width + 2))

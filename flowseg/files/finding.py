@@ -24,7 +24,10 @@ def find_files(
     A name that matches nothing is kept, and so reported like any unreadable file, unless no name
     matches anything.
     """
-    entries = [str(each) for each in ([given] if isinstance(given, str | os.PathLike) else given)]
+    paths = [given] if isinstance(given, str | os.PathLike) else list(given)
+    if not all(isinstance(each, str | os.PathLike) for each in paths):
+        raise UsageError("Many pictures are given as files, folders or patterns, not as arrays.")
+    entries = list(map(str, paths))
     found: dict[str, Path] = {}
     barren = []
     for entry in entries:

@@ -1,5 +1,6 @@
 """Whatever a caller gives for a pipeline's input, as the type that the pipeline declares."""
 
+import copy
 import os
 from collections.abc import Callable, Mapping
 from functools import cache
@@ -64,7 +65,7 @@ def _as_input(name: str, given: Any, kind: type[Value]) -> Input:
     if isinstance(given, PIL.Image.Image) and kind is Image:
         given = reading.image_from_pillow(given)
     if isinstance(given, kind):
-        value = given
+        value = copy.copy(given)  # the caller may have written to its arrays since their last use
         value.check()
     elif reader and reader.from_array and not isinstance(given, Value):
         value = reader.from_array(np.asanyarray(given))

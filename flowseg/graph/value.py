@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, ClassVar, Self, dataclass_transform
 
 import numpy as np
@@ -89,6 +89,15 @@ class Value:
 
     def __eq__(self, other: object) -> bool:
         return type(other) is type(self) and _same(self.contents(), other.contents())
+
+    def __getstate__(self) -> dict[str, Any]:
+        # Without what was worked out from the fields.
+        memos = {
+            name
+            for name in vars(self)
+            if isinstance(getattr(type(self), name, None), cached_property)
+        }
+        return {name: part for name, part in vars(self).items() if name not in memos}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         # Arrays come back writable from another process.

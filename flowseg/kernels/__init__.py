@@ -1,7 +1,7 @@
 """Compiled loops over plain arrays.
 
-Numba takes over half a second to start, so write `kernels.colour.to_lab(...)` at the point of use:
-a file is imported only when one of its kernels is needed.
+Numba takes over half a second to start, so write `kernels.colour.coded_to_lab(...)` at the point
+of use: a file is imported only when one of its kernels is needed.
 """
 
 from importlib import import_module

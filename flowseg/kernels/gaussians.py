@@ -3,7 +3,7 @@
 A component is a mean, a lower-triangular whitening matrix W with WᵀW = covariance⁻¹, and a bias; a
 point's cost under it is its squared distance plus the bias.
 
-`axes` has an item for each channel. A tuple's length is known to the compiler, which can then
+`axes` is from `arrays.axes_of`. A tuple's length is known to the compiler, which can then
 unroll the loops over channels and vectorise those over points.
 """
 
@@ -88,7 +88,7 @@ def lloyd(
     """Move `centres` in place by k-means, and say whether they came to rest.
 
     `planar` is `points` transposed. `sums` starts as zeros, with a row for each id from 0 of its
-    channels and its count, and changes only by the points that change class.
+    channels, its count and its points. It changes only by the points that change class.
     """
     channels = len(axes)
     least, best = np.empty(BLOCK, f32), np.empty(BLOCK, np.int32)
@@ -114,10 +114,12 @@ def lloyd(
                         moved = counts[at] * (points[at, channel] if channel < channels else 1.0)
                         sums[ids[at], channel] -= moved
                         sums[best[i], channel] += moved
+                    sums[ids[at], channels + 1] -= 1
+                    sums[best[i], channels + 1] += 1
                     ids[at], changed = best[i], True
         is_moving = False
         for k in range(centres.shape[0]):
-            if sums[k + 1, channels] > 1e-6:
+            if sums[k + 1, channels + 1] and sums[k + 1, channels] > 0:
                 step = 0.0
                 for channel in range(channels):
                     offset = sums[k + 1, channel] / sums[k + 1, channels] - centres[k, channel]

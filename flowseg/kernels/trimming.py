@@ -209,7 +209,7 @@ def iterate(
     """
     channels, size = points.shape
     components = weights.size
-    scratch, members = np.empty((7, size)), np.empty((channels, size))
+    scratch, members = np.empty((6, size)), np.empty((channels, size))
     trial, least, own, kept = scratch[2], scratch[3], scratch[4], scratch[5]
     winners, order = np.zeros(size, np.int64), np.empty(size + 1, np.int64)
     previous = np.empty(channels)

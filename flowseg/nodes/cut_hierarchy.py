@@ -4,6 +4,7 @@ import numpy as np
 from pydantic import Field
 
 from flowseg.graph.node import node
+from flowseg.toolkit.regions import ranks_by_size
 from flowseg.values import Hierarchy, Labels
 
 
@@ -21,7 +22,4 @@ def cut_hierarchy(
     if regions is not None:
         merges = max(int(np.count_nonzero(sizes[1:])) - regions, 0)
     owners = hierarchy.owners_after(merges, superpixels.highest)
-    by_size = np.argsort(-np.bincount(owners, sizes)[1:], kind="stable") + 1
-    ranks = np.zeros(len(by_size) + 1, np.int32)
-    ranks[by_size] = np.arange(1, len(ranks))
-    return superpixels.relabelled(ranks[owners])
+    return superpixels.relabelled(ranks_by_size(np.bincount(owners, sizes))[owners])

@@ -3,6 +3,7 @@ import numpy as np
 from flowseg import kernels, threads
 from flowseg.graph.node import node
 from flowseg.toolkit import blur
+from flowseg.toolkit.regions import centroids_of
 from flowseg.toolkit.settings import CueWeight
 from flowseg.values import Borders, Features
 
@@ -27,10 +28,7 @@ def direction_cues(
         kernels.filters.structure_tensor, features.shape, smooth, features.mask, tensor
     )
 
-    size = borders.regions.highest + 1
-    centres = np.zeros((size, 3))
-    kernels.labels.sum_places(borders.regions.ids, centres)
-    centres = centres[:, :2] / np.maximum(centres[:, 2:], 1)
+    centres = centroids_of(borders.regions)
     down, across = (centres[borders.pairs[:, 0]] - centres[borders.pairs[:, 1]]).T
     twice = 2 * np.arctan2(down, across)
     difference, product, energy = map(borders.mean_along, tensor)

@@ -5,7 +5,7 @@ from pydantic import Field
 
 from flowseg.graph.node import node
 from flowseg.toolkit import blur
-from flowseg.toolkit.edges import gradient
+from flowseg.toolkit.filters import gradient
 from flowseg.toolkit.settings import Sigma
 from flowseg.values import Features
 

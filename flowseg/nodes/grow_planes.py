@@ -5,8 +5,8 @@ from pydantic import Field
 
 from flowseg import kernels
 from flowseg.graph.node import node
-from flowseg.toolkit.planes import noise_of, roughness_of
 from flowseg.toolkit.settings import PlaneTolerance
+from flowseg.toolkit.surfaces import noise_of, roughness_of
 from flowseg.values import Labels, Normals, Points
 
 

@@ -4,6 +4,7 @@ import numpy as np
 from pydantic import Field
 
 from flowseg import kernels
+from flowseg.arrays import axes_of
 from flowseg.graph.node import node
 from flowseg.toolkit import fit_classes
 from flowseg.toolkit.settings import Rounds
@@ -27,7 +28,7 @@ def kmeans(
     samples = samples.select(seeds.channels)
     centres, ids = seeds.starts_for(samples).copy(), np.zeros(len(samples), np.int32)
     count, size = centres.shape
-    given = tuple(range(size)), samples.planar, samples.points, samples.counts
-    sums, least_move = np.zeros((count + 1, size + 1)), float(tolerance * min(samples.resolution))
+    given = axes_of(size), samples.planar, samples.points, samples.counts
+    sums, least_move = np.zeros((count + 1, size + 2)), float(tolerance * min(samples.resolution))
     converged = kernels.gaussians.lloyd(*given, centres, sums, ids, least_move, rounds)
     return fit_classes(samples, ids, rule="nearest").replace(converged=converged)

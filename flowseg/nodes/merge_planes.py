@@ -7,7 +7,8 @@ from flowseg import kernels
 from flowseg.arrays import Doubles, Floats, Integers
 from flowseg.graph.node import node
 from flowseg.toolkit import borders
-from flowseg.toolkit.planes import PlaneFits, noise_of
+from flowseg.toolkit.planes import PlaneFits
+from flowseg.toolkit.surfaces import noise_of
 from flowseg.values import Labels, Points
 
 _LEAST_COSINE = 0.95

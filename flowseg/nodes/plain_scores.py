@@ -19,7 +19,7 @@ def delta_e(labels: Labels, lab: Lab) -> Score:
 @node
 def outlier_share(labels: Labels) -> Score:
     """The share of the unmasked pixels that are rejected."""
-    valid = labels.ids.size if labels.mask is None else np.count_nonzero(labels.mask)
+    valid = labels.area
     return Score((valid - np.count_nonzero(labels.ids)) / max(valid, 1), "neither", bool(valid))
 
 

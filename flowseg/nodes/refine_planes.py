@@ -2,8 +2,9 @@ import numpy as np
 
 from flowseg import kernels, threads
 from flowseg.graph.node import node
-from flowseg.toolkit.planes import PlaneFits, noise_of
+from flowseg.toolkit.planes import PlaneFits
 from flowseg.toolkit.settings import PlaneTolerance, Rounds
+from flowseg.toolkit.surfaces import noise_of
 from flowseg.values import Labels, Points
 
 _NEIGHBOUR_PULL = 0.02

@@ -5,7 +5,7 @@ import scipy
 
 from flowseg.graph.node import node
 from flowseg.toolkit import connected
-from flowseg.toolkit.regions import classes_of
+from flowseg.toolkit.regions import centroids_of, classes_of
 from flowseg.toolkit.settings import PixelsPerMm
 from flowseg.toolkit.tables import measurements
 from flowseg.values import Lab, Labels, Table
@@ -23,10 +23,7 @@ def region_table(
     ids = np.arange(1, regions.highest + 1)
     columns: dict[str, Any] = {"region": ids, "label": classes_of(regions, labels)[1:]}
     columns |= measurements(regions, ids, lab, pixels_per_mm)
-    for name, places in zip("yx", np.indices(labels.shape, np.int32)):
-        columns[name] = (
-            np.bincount(regions.ids.ravel(), places.ravel())[1:] / columns["pixels"] + 0.5
-        )
+    columns |= dict(zip("yx", centroids_of(regions)[1:].T + 0.5))
     boxes = [(x.start, y.start, x.stop, y.stop) for y, x in scipy.ndimage.find_objects(regions.ids)]
     columns |= dict(zip(("left", "top", "right", "bottom"), np.array(boxes, int).reshape(-1, 4).T))
     return Table(columns)

@@ -32,7 +32,7 @@ def remove_small_regions(
     pieces = connected(labels)
     sizes = pieces.counts()
     sums = None if features is None else class_means(features, pieces)[1] * sizes[:, None]
-    least = max(min_pixels, min_share * np.count_nonzero(labels.valid))
+    least = max(min_pixels, min_share * labels.area)
     pairs, lengths = borders(pieces)
     pairs, lengths = np.concatenate([pairs, pairs[:, ::-1]]), np.tile(lengths, 2)
     classes = classes_of(pieces, labels)

@@ -22,11 +22,6 @@ def sample_smooth_pixels(
 ) -> Samples:
     """A random sample in which smooth pixels weigh most, so that textures get few classes."""
     features.require_same_size(roughness)
-    chosen, share = drawn_pixels(features.masked(roughness.valid), count, seed)
+    samples, chosen = drawn_pixels(features.masked(roughness.valid), count, seed)
     weights = np.exp(-np.minimum(np.abs(roughness.planar[0, chosen]) / np.float64(scale), 20))
-    return Samples(
-        features.planar[:, chosen].T.astype(np.float64),
-        share * weights,
-        features.channels,
-        features.resolution,
-    )
+    return samples.replace(counts=samples.counts * weights)

@@ -1,5 +1,5 @@
 from flowseg.graph.node import node
-from flowseg.toolkit.edges import gradient
+from flowseg.toolkit.filters import gradient
 from flowseg.toolkit.settings import CueWeight
 from flowseg.values import Borders, Features
 

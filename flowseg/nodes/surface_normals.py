@@ -3,7 +3,7 @@ from typing import Annotated
 from pydantic import Field
 
 from flowseg.graph.node import node
-from flowseg.toolkit.planes import normals_of
+from flowseg.toolkit.surfaces import normals_of
 from flowseg.values import Normals, Points
 
 

@@ -4,11 +4,11 @@ from typing import Annotated, Literal, NamedTuple
 import numpy as np
 from pydantic import Field
 
-from flowseg import threads
+from flowseg import kernels, threads
 from flowseg.arrays import Doubles
 from flowseg.graph.node import node
 from flowseg.toolkit.settings import Floor, Rounds
-from flowseg.toolkit.trimming import TrimmedEM, density_modes
+from flowseg.toolkit.trimming import TrimmedEM
 from flowseg.values import Mixture, OutlierCurve, Samples, Seeds
 
 _SEARCH_POINTS = 2048
@@ -74,7 +74,7 @@ def trimmed_em(
     if given is not None:
         starts = [given[:components]]
     else:
-        modes = density_modes(search.samples, components or max_components)
+        modes = _density_modes(search.samples, components or max_components)
         starts = [modes] if components else [modes[: r + 1] for r in range(len(modes))]
 
     def attempt(means: Doubles) -> tuple[Mixture, float]:
@@ -88,6 +88,20 @@ def trimmed_em(
     tried = np.array([len(means) for means in starts])
     curve = OutlierCurve(tried, outliers, np.array(scores), len(starts[chosen]))
     return RobustFit(em.fit(fits[chosen]) if is_partial else fits[chosen], curve)
+
+
+def _density_modes(samples: Samples, count: int) -> Doubles:
+    """Up to `count` points, the most prominent modes of the density first.
+
+    Prominence is density times distance from any denser point (Rodriguez and Laio, 2014).
+    """
+    points = samples.points / samples.resolution
+    points = points - np.average(points, axis=0, weights=samples.counts)
+    spread = np.sqrt(np.average(np.square(points).sum(axis=1), weights=samples.counts))
+    planar = (points.T / max(0.25 * spread, 2)).astype(np.float32, order="C")
+    prominence = np.empty(len(samples))
+    kernels.trimming.prominence(planar, samples.counts.astype(np.float32), prominence)
+    return samples.points[np.argsort(-prominence, kind="stable")[:count]]
 
 
 def _saturation(outliers: Doubles) -> int:

@@ -22,7 +22,7 @@ def watershed_superpixels(
 ) -> Labels:
     """Small connected regions that do not cross edges: a compact watershed of the first channel."""
     relief = np.where(edges.valid, edges.data[0], 0) * np.float32(2 / edges.resolution[0])
-    spacing = max(round(np.sqrt(np.count_nonzero(edges.valid) / count)), 3)
+    spacing = max(round(np.sqrt(edges.area / count)), 3)
     markers = np.where(edges.valid, 0, -1).astype(np.int32)
     planted = kernels.flooding.plant_markers(relief, spacing, markers)
     ids = flooded(relief, np.maximum(markers, 0), edges.valid, 2 * compactness)

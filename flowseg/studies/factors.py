@@ -24,9 +24,6 @@ class Level(NamedTuple):
     phase: int
 
 
-Factors = dict[str, dict[str, Level]]
-
-
 def label_of(value: Any) -> str:
     if isinstance(value, Node):
         return value.name

@@ -140,7 +140,7 @@ def _labels(draw: st.DrawFn, scene: Scene) -> v.Labels:
     """Ids may have gaps, and any share of pixels may be rejected."""
     ids = draw(st.sampled_from([1, 3])) * scene.patch_ids + 1
     ids *= scene.random(4).random(scene.shape) >= draw(st.sampled_from([0, 0.2, 1]))
-    return v.Labels(ids if scene.mask is None else ids * scene.mask, scene.mask)
+    return v.Labels(ids).masked(scene.mask)
 
 
 def _truths(scene: Scene) -> st.SearchStrategy[v.Truth]:
@@ -157,9 +157,7 @@ def _models(scene: Scene) -> st.SearchStrategy[v.Model]:
 
 def _regions(scene: Scene) -> v.Labels:
     ids = scene.patch_ids + 1
-    return nodes.connected_regions(
-        v.Labels(ids if scene.mask is None else ids * scene.mask, scene.mask)
-    )
+    return nodes.connected_regions(v.Labels(ids).masked(scene.mask))
 
 
 def _histograms(scene: Scene) -> st.SearchStrategy[v.Histograms]:

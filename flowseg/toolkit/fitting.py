@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 
 from flowseg import kernels
-from flowseg.arrays import Doubles, Ids
+from flowseg.arrays import Doubles, Ids, axes_of
 from flowseg.values import Mixture, Samples
 
 
@@ -23,7 +23,7 @@ def moments(samples: Samples, ids: Ids, count: int = 0) -> tuple[Doubles, Double
     count, size = max(count, highest + 1), len(samples.channels)
     totals, sums, means = np.zeros(count), np.zeros((count, size)), np.zeros((count, size))
     covariances = np.zeros((count, size, size))
-    given = tuple(range(size)), samples.points, samples.counts, ids
+    given = axes_of(size), samples.points, samples.counts, ids
     kernels.gaussians.moments(*given, totals, sums, means, covariances)
     return totals, means, covariances
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from flowseg import kernels
 from flowseg.arrays import Doubles, read_only
-from flowseg.toolkit.pixels import gaussian_taps
+from flowseg.toolkit.filters import gaussian_taps
 from flowseg.values import Plane, Samples
 
 MAX_SIDE = 400

@@ -1,10 +1,13 @@
 """Connected regions and their neighbours."""
 
+from typing import Any
+
 import numpy as np
 import skimage
+from numpy.typing import NDArray
 
 from flowseg import kernels, threads
-from flowseg.arrays import Ids, Integers
+from flowseg.arrays import Doubles, Ids, Integers
 from flowseg.errors import InputError
 from flowseg.values import Labels
 
@@ -48,3 +51,17 @@ def histograms_of(regions: Labels, classes: Labels) -> Ids:
     counts = np.zeros((regions.highest + 1, classes.highest + 1), np.int32)
     kernels.labels.count_pairs(regions.ids.ravel(), classes.ids.ravel(), counts)
     return counts
+
+
+def centroids_of(labels: Labels) -> Doubles:
+    """The mean row and column of each id from 0."""
+    sums = np.zeros((labels.highest + 1, 3))
+    kernels.labels.sum_places(labels.ids, sums)
+    return np.asarray(sums[:, :2] / np.maximum(sums[:, 2:], 1))
+
+
+def ranks_by_size(sizes: NDArray[Any]) -> Ids:
+    """For each id from 0, its place from 1 with the largest first. 0 stays 0."""
+    ranks = np.zeros(len(sizes), np.int32)
+    ranks[np.argsort(-sizes[1:], kind="stable") + 1] = np.arange(1, len(sizes))
+    return ranks

@@ -8,7 +8,7 @@ import scipy
 
 from flowseg import threads
 from flowseg.arrays import Floats, Integers
-from flowseg.toolkit.edges import gradient
+from flowseg.toolkit.filters import gradient
 from flowseg.toolkit.watershed import flooded
 from flowseg.values import Features, Labels
 

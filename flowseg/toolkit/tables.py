@@ -15,8 +15,7 @@ def measurements(
 ) -> dict[str, Any]:
     """The area and colour of each id. One that is absent has area 0 and no colour."""
     pixels = np.append(labels.counts(), 0)[np.minimum(ids, labels.highest + 1)]
-    area = labels.ids.size if labels.mask is None else np.count_nonzero(labels.mask)
-    columns = {"pixels": pixels, "share": pixels / max(area, 1)}
+    columns = {"pixels": pixels, "share": pixels / max(labels.area, 1)}
     if pixels_per_mm:
         columns["mm2"] = pixels / pixels_per_mm**2
     if lab is not None:

@@ -99,17 +99,3 @@ def _thresholds(ranks: Doubles) -> Doubles:
     """Step 6's border in terms of Eq. 13's covariance, which the rejection has shrunk."""
     border = _chi_square(ranks, INLIER_QUANTILE)
     return np.asarray(border * INLIER_QUANTILE / scipy.special.chdtr(ranks + 2, border))
-
-
-def density_modes(samples: Samples, count: int) -> Doubles:
-    """Up to `count` points, the most prominent modes of the density first.
-
-    Prominence is density times distance from any denser point (Rodriguez and Laio, 2014).
-    """
-    points = samples.points / samples.resolution
-    points = points - np.average(points, axis=0, weights=samples.counts)
-    spread = np.sqrt(np.average(np.square(points).sum(axis=1), weights=samples.counts))
-    planar = (points.T / max(0.25 * spread, 2)).astype(np.float32, order="C")
-    prominence = np.empty(len(samples))
-    kernels.trimming.prominence(planar, samples.counts.astype(np.float32), prominence)
-    return samples.points[np.argsort(-prominence, kind="stable")[:count]]

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from flowseg import drawing, kernels, threads
-from flowseg.arrays import Doubles, Floats, Ids, read_only
+from flowseg.arrays import Doubles, Floats, Ids, axes_of, read_only
 from flowseg.errors import InputError
 from flowseg.graph.value import Laws, Value, array_of
 from flowseg.values.channels import are_names
@@ -88,7 +88,7 @@ class Mixture(Value):
         limits = rule.biases[:0]
         if reject and self.thresholds is not None:
             limits = rule.biases + self.thresholds.astype(np.float32)
-        ids, axes = np.empty(planar.shape[1], np.int32), tuple(range(len(planar)))
+        ids, axes = np.empty(planar.shape[1], np.int32), axes_of(len(planar))
         arguments = axes, read_only(planar, np.float32), *rule, limits, ids
         threads.over_chunks(kernels.gaussians.decide, ids.size, *arguments)
         return ids

@@ -1,5 +1,6 @@
 """What all pixel-sized values share."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, ClassVar, Self
@@ -34,6 +35,11 @@ class Raster(Value):
     def valid(self) -> Mask:
         """The mask as an array, also where there is none."""
         return np.broadcast_to(True, self.shape) if self.mask is None else self.mask
+
+    @property
+    def area(self) -> int:
+        """The number of valid pixels."""
+        return math.prod(self.shape) if self.mask is None else int(np.count_nonzero(self.mask))
 
     def masked(self, keep: Mask | None) -> Self:
         """The same, valid only where it was valid and `keep` is True. None keeps all."""

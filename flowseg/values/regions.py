@@ -122,7 +122,7 @@ class Hierarchy(Raster):
 
     @property
     def superpixels(self) -> Labels:
-        return Labels(self.ids if self.mask is None else self.ids * self.mask, self.mask)
+        return Labels(self.ids).masked(self.mask)
 
     def owners_after(self, merges: int, highest: int) -> Ids:
         """The region of each id up to `highest`, after the first so many merges."""

@@ -75,7 +75,7 @@ class Contingency(NamedTuple):
         rows, columns = (np.unique(ids).searchsorted(ids) for ids in (regions, labels))
         pixels = shared.astype(np.float64)
         areas: Any = (np.bincount(places, pixels)[places] for places in (rows, columns))
-        return cls(labels, pixels, rows, columns, *areas)
+        return cls(*(read_only(part, None) for part in (labels, pixels, rows, columns, *areas)))
 
     def intersections_over_unions(self) -> Doubles:
         return self.pixels / (self.label_sizes + self.region_sizes - self.pixels)
@@ -93,10 +93,12 @@ class Overlaps(Value):
         yield "entries have pixels", (self.entries[:, 3] > 0).all()
 
     @cached_property
-    def tables(self) -> list[Contingency]:
+    def tables(self) -> tuple[Contingency, ...]:
         """One for each truth."""
         truths = self.entries[:, 0]
-        return [Contingency.of(*self.entries[truths == each, 1:].T) for each in np.unique(truths)]
+        return tuple(
+            Contingency.of(*self.entries[truths == each, 1:].T) for each in np.unique(truths)
+        )
 
     def _repr_html_(self) -> str:
         return f"<p>{len(self.entries)} overlaps with {len(self.tables)} truths</p>"

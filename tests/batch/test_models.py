@@ -6,9 +6,9 @@ import pytest
 
 import flowseg
 from flowseg import nodes, srgb
+from flowseg.batch.pooling import SamplePool
 from flowseg.errors import InputError, UsageError
 from flowseg.files import read_model, write_model
-from flowseg.toolkit.pooling import SamplePool
 from flowseg.values import Image, Model
 from tests.helpers import (
     BLUE,

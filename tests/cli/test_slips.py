@@ -36,6 +36,7 @@ def contents(folder):
         ("fit regions photos -o new.json", "labels come from a Mixture"),
         ("fit kotera photos -o model.json", "classes that were named"),
         ("cache prune --size 500", "as in 500MB"),
+        ("cache prune --size 1.5", "as in 1.5MB"),
     ],
 )
 def test_a_wrong_command_gets_short_advice_and_changes_nothing(cli, command, advice):

@@ -10,7 +10,7 @@ from sklearn.cluster import KMeans
 
 from flowseg import nodes
 from flowseg.errors import InputError
-from flowseg.values import Image, Labels, Seeds
+from flowseg.values import Features, Image, Labels, Seeds
 from tests.helpers import BLUE, RED, features_of, same_partition, samples_of, stripes
 
 
@@ -90,3 +90,19 @@ def test_the_class_table_measures_the_unmasked_area():
     both = rgb2lab(np.array([RED, BLUE], np.uint8))
     assert [mixed[name] for name in "Lab"] == pytest.approx(both.mean(axis=0), abs=0.02)
     assert mixed["spread"] == pytest.approx(np.linalg.norm(both[0] - both[1]) / 2, abs=0.02)
+
+
+@pytest.mark.parametrize("scale", [1e-9, 1e9])
+def test_kmeans_does_not_depend_on_the_scale_of_the_counts(scale):
+    samples, seeds = blobs(0, 2)
+    scaled = nodes.kmeans(samples.replace(counts=scale * samples.counts), seeds)
+    np.testing.assert_allclose(scaled.means, nodes.kmeans(samples, seeds).means)
+
+
+def test_a_spectrum_of_over_a_thousand_channels_is_clustered():
+    truth = np.arange(12).reshape(3, 4) % 2
+    data = truth + np.random.default_rng(0).normal(0, 0.01, (1001, 3, 4))
+    features = Features(data, tuple(f"band {n}" for n in range(1001)), (0.01,) * 1001)
+    samples = nodes.sample_pixels(features)
+    mixture = nodes.kmeans(samples, nodes.kmeans_plus_plus(samples, count=2))
+    assert same_partition(nodes.classify(features, mixture).ids, truth)

@@ -8,7 +8,7 @@ from skimage.segmentation import watershed
 from flowseg import nodes
 from flowseg.nodes.jseg_regions import _j_image
 from flowseg.toolkit import borders
-from flowseg.toolkit.edges import gradient
+from flowseg.toolkit.filters import gradient
 from flowseg.toolkit.watershed import flooded
 from flowseg.values import Histograms, Labels
 from tests.helpers import features_of, same_partition

@@ -143,3 +143,16 @@ def test_results_are_paired_by_their_pictures_and_no_other_file_is_overwritten(c
     assert flowseg.score("out", "true").by_file["covering"].tolist() == [1, 1]
     assert flowseg.score("out", "true", scores=["class_count"]).overall == {"class_count": 1.5}
     assert cli("score", "out", "true", "-o", "true/a/1.png").status == 2
+
+
+def test_the_tables_that_scores_share_cannot_be_changed():
+    (table,) = nodes.overlaps(Labels([[1, 2]]), Truth([[[1, 1]]])).tables
+    assert not any(part.flags.writeable for part in table)
+
+
+def test_a_truth_whose_array_was_rewritten_is_scored_as_it_is_now():
+    ids = (np.arange(40, dtype=np.int32) // 20 + 1)[None].repeat(40, axis=0)
+    labels, truth = ids.copy(), Truth(ids[None])
+    assert flowseg.score(labels, truth).overall["boundary_f"] == 1
+    ids[:, :30] = 1
+    assert flowseg.score(labels, truth).overall["boundary_f"] == 0

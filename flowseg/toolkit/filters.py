@@ -1,0 +1,41 @@
+"""Blurs and gradients."""
+
+import math
+
+import numpy as np
+
+from flowseg import kernels, threads
+from flowseg.arrays import Doubles, Floats, Mask, read_only
+from flowseg.values import Features
+
+
+def gaussian_taps(sigma: float) -> Doubles:
+    """Half of a normalised Gaussian, from its centre out to four standard deviations."""
+    taps = [math.exp(-0.5 * (step / sigma) ** 2) for step in range(int(4 * sigma + 0.5) + 1)]
+    return np.divide(taps, 2 * sum(taps) - 1, dtype=np.float64)
+
+
+def blur(planes: Floats, sigma: float, mask: Mask | None = None) -> Floats:
+    """Gaussian blur of channels × rows × columns, to which masked pixels add nothing."""
+    if mask is not None:
+        weight = blur(mask[None].astype(np.float32), sigma)
+        blurred = blur(np.where(mask, planes, np.float32(0)), sigma)
+        return np.divide(blurred, weight, out=np.zeros_like(blurred), where=mask)
+    planes = read_only(planes, np.float32)
+    taps, out = gaussian_taps(sigma).astype(np.float32), np.empty_like(planes)
+    for plane, result in zip(planes, out):
+        threads.over_rows(kernels.filters.convolve, plane.shape, plane, taps, result)
+    return out
+
+
+def gradient(features: Features, sigma: float) -> Floats:
+    """The length of the gradient over all channels after a blur, times sigma. 0 where masked."""
+    squares = np.zeros(features.shape, np.float32)
+    for index in range(len(features.data)):
+        (plane,) = blur(features.data[index : index + 1], sigma, features.mask)
+        threads.over_rows(
+            kernels.filters.add_squared_gradient, plane.shape, plane, features.mask, squares
+        )
+    np.sqrt(squares, out=squares)
+    squares *= np.float32(sigma / 2)
+    return squares
