@@ -14,14 +14,14 @@ import sys, re, time, json, numpy, PIL.Image, flowseg
 def peak():
     return 1024 * int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
 """
-ONE_PICTURE = f"""{PEAK}
-picture, pipeline, seconds = numpy.load(sys.argv[1]), flowseg.load(sys.argv[2]), []
-pipeline.run(image=picture[:700, :700], cache=False)
-for _ in range(3):
+TWO_SIZES = f"""{PEAK}
+pipeline, pictures, seconds = flowseg.load(sys.argv[1]), list(map(numpy.load, sys.argv[2:])), []
+for picture in pictures * 6:
     started = time.perf_counter()
     pipeline.run(image=picture, cache=False)
     seconds.append(time.perf_counter() - started)
-print(json.dumps([sorted(seconds)[1], peak() / picture[..., 0].size]))
+medians = numpy.median(numpy.reshape(seconds, (-1, 2))[1:], axis=0)
+print(json.dumps([*medians, peak() / picture[..., 0].size]))
 """
 MANY_PICTURES = f"""{PEAK}
 def run(folder):
@@ -47,19 +47,10 @@ def image_size(data: Path) -> None:
         np.save(f"{folder}/8.npy", picture)
         np.save(f"{folder}/80.npy", picture.resize((10_322, 7_741), PIL.Image.Resampling.BICUBIC))
         for name in ("kotera", "ichimura-full", "regions"):
-            (small, _), (large, memory) = (
-                json.loads(python("-c", ONE_PICTURE, f"{folder}/{size}.npy", name))
-                for size in (8, 80)
-            )
-            rows.append(
-                [
-                    f"`{name}`",
-                    f"{small:.2f}",
-                    f"{large:.2f}",
-                    f"{large / small:.1f}×",
-                    f"{memory:.0f}",
-                ]
-            )
+            files = f"{folder}/8.npy", f"{folder}/80.npy"
+            small, large, memory = json.loads(python("-c", TWO_SIZES, name, *files))
+            times = f"{small:.2f}", f"{large:.2f}", f"{large / small:.1f}×"
+            rows.append([f"`{name}`", *times, f"{memory:.0f}"])
     print_table(["Pipeline", "8 MP, s", "80 MP, s", "growth", "peak bytes a pixel at 80 MP"], rows)
 
 

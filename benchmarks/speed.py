@@ -33,33 +33,31 @@ RIVALS = {
 
 
 def against_peers(data: Path) -> None:
-    rows = []
-    for size, paths in {"val": val_paths(data), "8 MP": [large_path(data)] * 5}.items():
-        inputs = [(decode(path), path.read_bytes()) for path in paths]
-        for name, rivals in RIVALS.items():
-            if size == "8 MP" and name == "ichimura":
-                continue
-            contenders = {name: segmenter(name), **rivals}
-            calls = {label: lambda given, c=call: c(given[0]) for label, call in contenders.items()}
-            calls["decode"] = lambda given: PIL.Image.open(io.BytesIO(given[1])).load()
-            warm_up = inputs[0][0][:700, :700], inputs[0][1]
-            seconds = alternately(calls, inputs, warm_up)
-            times = {k: f"{ms(t)} ({t / seconds['decode']:.1f})" for k, t in seconds.items()}
-            rows += [
-                [
-                    size,
-                    f"`{name}`",
-                    times[name],
-                    rival,
-                    times[rival],
-                    f"{seconds[rival] / seconds[name]:.1f}×",
-                ]
-                for rival in rivals
-            ]
-    print_table(
-        ["Pictures", "Pipeline", "ms (JPEG decodes)", "Peer", "ms (JPEG decodes)", "Faster by"],
-        rows,
+    """Each pair by itself, so that each side starts in the memory that the other has just freed."""
+    sets = {"val": val_paths(data), "8 MP": [large_path(data)] * 5}
+    header = ["Pictures", "Pipeline", "ms (JPEG decodes)", "Peer", "ms (JPEG decodes)", "Faster by"]
+    rows = (
+        [size, *_duel(name, rival, paths)]
+        for size, paths in sets.items()
+        for name, rivals in RIVALS.items()
+        for rival in rivals
+        if (size, name) != ("8 MP", "ichimura")
     )
+    print_table(header, rows)
+
+
+def _duel(name: str, rival: str, paths: list[Path]) -> list[str]:
+    inputs = [(decode(path), path.read_bytes()) for path in paths]
+    ours, theirs = segmenter(name), RIVALS[name][rival]
+    calls = {
+        "ours": lambda given: ours(given[0]),
+        "theirs": lambda given: theirs(given[0]),
+        "decode": lambda given: PIL.Image.open(io.BytesIO(given[1])).load(),
+    }
+    seconds = alternately(calls, inputs, warm_up=(inputs[0][0][:700, :700], inputs[0][1]))
+    shown = {side: f"{ms(t)} ({t / seconds['decode']:.1f})" for side, t in seconds.items()}
+    ratio = seconds["theirs"] / seconds["ours"]
+    return [f"`{name}`", shown["ours"], rival, shown["theirs"], f"{ratio:.{1 + (ratio < 2)}f}×"]
 
 
 def stages(data: Path) -> None:

@@ -8,9 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from flowseg import threads
 from flowseg.graph.value import Value, qualified_name
 
 Blob = NDArray[np.uint8]
+_PIECE = 1 << 21
+"""Large arrays are hashed in pieces of this many bytes, so that all cores can share the work."""
 
 
 class UnstorableError(TypeError):
@@ -69,7 +72,10 @@ def digest(content: Any) -> str:
     blobs: list[Blob] = []
     hasher = hashlib.sha256(json.dumps(encode(content, blobs)).encode())
     for blob in blobs:
-        hasher.update(blob.data)
+        pieces = [blob[start : start + _PIECE] for start in range(0, blob.size, _PIECE)]
+        hasher.update(
+            b"".join(threads.each(lambda part: hashlib.sha256(part.data).digest(), pieces))
+        )
     return hasher.hexdigest()
 
 

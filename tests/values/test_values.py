@@ -72,3 +72,13 @@ def test_a_mixture_with_a_singular_covariance_is_refused():
     flat = Mixture(np.zeros((1, 2)), np.ones((1, 2, 2)), np.ones(1), ("u", "v"))
     with pytest.raises(InputError, match="definite covariances"):
         flat.decide(np.zeros((2, 3)))
+
+
+def test_every_part_of_a_large_picture_counts_in_its_digest():
+    pixels, digests = np.zeros((1500, 1500, 3), np.uint8), set()
+    places = [0, 2**21 - 1, 2**21, 2**22, pixels.size - 1]
+    for place in places:
+        pixels.flat[place] = 1
+        digests.add(codec.digest(Image(pixels)))
+        pixels.flat[place] = 0
+    assert len(digests | {codec.digest(Image(pixels))}) == len(places) + 1
