@@ -156,15 +156,8 @@ class Pipeline:
         for address, value in settings.items():
             name, _, key = address.partition(".")
             if not key:
-                having = [
-                    f"{n}.{name}"
-                    for n, s in spec.steps.items()
-                    if s.node and name in s.node.defaults
-                ]
-                mend = f"Did you mean {' or '.join(having)}?" if having else ""
-                raise loader.refusal(
-                    Place(f"set {address}"), "write it as NODE.SETTING=VALUE.", mend
-                )
+                text, mend = "write it as NODE.SETTING=VALUE.", _where_set(spec, name)
+                raise loader.refusal(Place(f"set {address}"), text, mend)
             if "." in key:  # outer.inner.setting
                 name, key = f"{name}/{key.partition('.')[0]}", key.partition(".")[2]
             node = spec.steps[name].node if name in spec.steps else None
@@ -240,6 +233,12 @@ class Pipeline:
 
 def _qualified(name: str, given: Mapping[str, Any]) -> dict[str, Any]:
     return {f"{name}.{key}": value for key, value in given.items()}
+
+
+def _where_set(spec: Spec, setting: str) -> str:
+    having = [name for name, s in spec.steps.items() if s.node and setting in s.node.defaults]
+    addresses = " or ".join(f"{name}.{setting}" for name in having)
+    return f"Did you mean {addresses}?" if having else ""
 
 
 def as_names(given: Iterable[str]) -> tuple[str, ...]:

@@ -21,7 +21,7 @@ REPORTS: dict[str, AnyNode] = {
 
 
 def has_labels(spec: Spec) -> bool:
-    return _gives(spec, spec.outputs.get("labels", ""), Labels)
+    return spec.gives(spec.outputs.get("labels", ""), Labels)
 
 
 def reporting(
@@ -54,7 +54,7 @@ def reporting(
         node, own = REPORTS[name], spec.steps.get(name)
         if name in spec.outputs:
             continue
-        if own and own.node and "labels" in own.wires and _gives(spec, name, node.outputs[""].type):
+        if own and own.node and "labels" in own.wires and spec.gives(name, node.outputs[""].type):
             outputs[name], node, entry = name, own.node, {"in": {"labels": labels}}
         elif all(offers.get(port) or declared.optional for port, declared in node.ports.items()):
             outputs[name], entry = f"report/{name}", {"in": {p: offers.get(p) for p in node.ports}}  # type: ignore[misc]
@@ -66,22 +66,18 @@ def reporting(
     return {"nodes": added, "outputs": outputs}
 
 
-def _gives(spec: Spec, source: str, kind: type[Value]) -> bool:
-    return issubclass(spec.type_of(source, {}) or Value, kind)
-
-
 def _first(spec: Spec, sources: Iterable[str], kind: type[Value]) -> str | None:
-    return next((source for source in sources if _gives(spec, source, kind)), None)
+    return next((source for source in sources if spec.gives(source, kind)), None)
 
 
 def context_of(spec: Spec, kept: str, running: Collection[str]) -> list[str]:
     """The small values that a kept stage's picture may show with it, nearest first."""
     source = spec.follow(kept)
-    if _gives(spec, source, Raster):
+    if spec.gives(source, Raster):
         return []
     after = list(nx.bfs_tree(dependency_graph(spec), owner(source)))[1:]
     return [
         other
         for other in [*spec.upstream(owner(source)), *after]
-        if other in running and not any(_gives(spec, other, k) for k in (Raster, Table, Picture))
+        if other in running and not any(spec.gives(other, k) for k in (Raster, Table, Picture))
     ]

@@ -87,14 +87,11 @@ def fit(
     order = np.argsort(-found.weights, kind="stable")
     fields = ("means", "covariances", "weights", *["thresholds"] * (found.thresholds is not None))
     found = found.replace(**{field: getattr(found, field)[order] for field in fields})
-    model = Model(found, unnamed(len(found)), recipe, max_distance, "mask" in (inputs or {}))
+    model = Model(
+        found, Model.default_names(len(found)), recipe, max_distance, "mask" in (inputs or {})
+    )
     model.check()
     return Fitted(model, len(sources) - len(errors), errors)
-
-
-def unnamed(count: int) -> tuple[str, ...]:
-    """What a fit calls its classes."""
-    return tuple(f"class {label}" for label in range(1, count + 1))
 
 
 def _decision(pipeline: Pipeline) -> tuple[str, str]:
@@ -103,7 +100,7 @@ def _decision(pipeline: Pipeline) -> tuple[str, str]:
     labels = [spec.outputs.get("labels", "")]
     while labels and (step := spec.steps.get(owner(labels[0]))):
         features, mixtures, labels = (
-            [s for s in step.wires.values() if issubclass(spec.type_of(s, {}) or object, kind)]
+            [s for s in step.wires.values() if spec.gives(s, kind)]
             for kind in (Features, Mixture, Labels)
         )
         if features and mixtures:

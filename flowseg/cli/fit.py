@@ -30,14 +30,14 @@ def fit(
     max_megapixels: options.MaxMegapixels = 250,
 ) -> None:
     """Fit one set of classes to many pictures, for flowseg run apply-model."""
-    from flowseg.batch.fitting import unnamed
     from flowseg.files import read_model, write_model
+    from flowseg.values import Model
 
     try:
         names = read_model(output).names if output.exists() else ()
     except InputError:
         raise UsageError(f"{output} exists, and is no model. Choose another -o.") from None
-    if names != unnamed(len(names)):
+    if names != Model.default_names(len(names)):
         raise UsageError(f"{output} has classes that were named. Choose another -o, or delete it.")
     fitted = flowseg.fit(
         options.edited_pipeline(pipeline, plugins, settings, swaps, skips),

@@ -62,9 +62,10 @@ def read_model(source: Source) -> Model:
         ]
         if problems or not classes:
             raise InputError("\n".join(map(str, problems)) or 'it has no "classes".')
+        defaults = Model.default_names(len(classes))
         model = Model(
             _mixture(classes, tuple(stored.channels), stored.rule),
-            tuple(each.name or f"class {index + 1}" for index, each in enumerate(classes)),
+            tuple(each.name or default for each, default in zip(classes, defaults)),
             json.dumps(stored.features) if stored.features else None,
             stored.max_distance,
             stored.needs_mask,

@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from flowseg.errors import Place, Problem
-from flowseg.graph.node import AnyNode, Node
-from flowseg.graph.plugins import known_nodes
+from flowseg.graph.node import AnyNode
+from flowseg.graph.plugins import find_node, known_nodes
 from flowseg.graph.spec import Spec, Step, owner
 
 
@@ -26,7 +26,7 @@ def swapped(spec: Spec, name: str, node: AnyNode, place: Place, given: Step) -> 
         if port in wires or port in given.wires or wanted.optional:
             continue
         for source in (s for feeder in spec.upstream(name) for s in spec.sources_of(feeder)):
-            if (kind := spec.type_of(source, {})) and issubclass(kind, wanted.type):
+            if spec.gives(source, wanted.type):
                 wires[port] = source
                 notes.append(f'takes "{port}" from "{source}"')
                 break
@@ -38,7 +38,7 @@ def swapped(spec: Spec, name: str, node: AnyNode, place: Place, given: Step) -> 
 def misfits(spec: Spec, swaps: Mapping[str, Any]) -> Iterator[Problem]:
     """The swaps to a node that gives something else, each with the nodes that would fit."""
     for name, use in swaps.items():
-        node = use if isinstance(use, Node) else known_nodes().get(str(use))
+        node = find_node(use)
         old = spec.output_port(name)
         if node and old and not _are_related(given := node.first_output.type, old.type):
             fitting = [n for n, each in known_nodes().items() if each.first_output.type is old.type]

@@ -1,6 +1,7 @@
 """The recipes of earlier runs, from which to say why a node ran."""
 
 from collections.abc import Mapping
+from functools import cached_property
 
 from flowseg.graph.cache import Cache
 from flowseg.graph.codec import digest_json
@@ -14,7 +15,14 @@ class History:
     def __init__(self, cache: Cache, name: str, inputs: Mapping[str, str | None]) -> None:
         self._cache, self._name = cache, name
         self._keys = [digest_json(["history", name, scope]) for scope in (inputs, None)]
-        self._on_these, self._on_any = (cache.peek(key) or {} if name else {} for key in self._keys)
+        self._on_these = self._read(self._keys[0])
+
+    def _read(self, key: str) -> dict[str, Recipe]:
+        return (self._cache.peek(key) or {}) if self._name else {}
+
+    @cached_property
+    def _on_any(self) -> dict[str, Recipe]:
+        return self._read(self._keys[1])
 
     def explain(self, task: Task, new: Recipe) -> str:
         return _difference(task, (self._on_these or self._on_any).get(task.name), new)

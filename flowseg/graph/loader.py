@@ -11,8 +11,8 @@ from pydantic import BaseModel, ConfigDict, Field
 from flowseg.errors import PipelineError, Place, Problem, suggest
 from flowseg.graph import edits
 from flowseg.graph.document import MAX_BYTES, MAX_LEVELS, Document, read_document
-from flowseg.graph.node import AnyNode, Node, as_json
-from flowseg.graph.plugins import known_nodes, known_types
+from flowseg.graph.node import as_json
+from flowseg.graph.plugins import find_node, known_nodes, known_types
 from flowseg.graph.spec import FORMAT, Spec, Step, owner
 
 MAX_NODES = 10_000
@@ -150,7 +150,7 @@ class Loader:
         if entry.use is None and name not in spec.steps:
             self._edit_missing(spec, name, given)
             return
-        node = spec.steps[name].node if entry.use is None else self._find_node(entry.use)
+        node = spec.steps[name].node if entry.use is None else find_node(entry.use)
         if isinstance(entry.use, Spec):
             self._nest(spec, name, entry.use, given)
             return
@@ -182,14 +182,11 @@ class Loader:
 
     def ports_of(self, use: Any) -> list[str]:
         """The ports of whatever a `use` may name."""
-        if node := self._find_node(use):
+        if node := find_node(use):
             return list(node.ports)
         if self._names_pipeline(use):
             use = self.load(use, Path(), Place(use))
         return list(use.inputs) if isinstance(use, Spec) else []
-
-    def _find_node(self, use: Any) -> AnyNode | None:
-        return use if isinstance(use, Node) else known_nodes().get(str(use))
 
     def _names_pipeline(self, use: Any) -> bool:
         return isinstance(use, str) and (use in self.built_in or "." in use or "/" in use)

@@ -10,7 +10,7 @@ from pathlib import Path
 from types import ModuleType
 
 from flowseg.errors import UsageError
-from flowseg.graph.node import DECLARED, AnyNode
+from flowseg.graph.node import DECLARED, AnyNode, Node
 from flowseg.graph.value import VALUE_TYPES, Value
 
 PLUGINS: dict[str, ModuleType] = {}
@@ -30,6 +30,11 @@ def known_nodes() -> dict[str, AnyNode]:
     """Every node that a pipeline file may use, by name."""
     _import_installed()
     return DECLARED
+
+
+def find_node(use: object) -> AnyNode | None:
+    """A node, given as itself or by name."""
+    return use if isinstance(use, Node) else known_nodes().get(str(use))
 
 
 def known_types() -> dict[str, type[Value]]:

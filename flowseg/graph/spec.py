@@ -76,6 +76,10 @@ class Spec:
         known.update(dict.fromkeys(trail, known.get(source)))
         return known[source]
 
+    def gives(self, source: str, kind: type[Value]) -> bool:
+        """Whether a source is known to give this type."""
+        return issubclass(self.type_of(source, {}) or object, kind)
+
     def sources_of(self, name: str) -> list[str]:
         """Every source that a node or an input provides."""
         node = self.steps[name].node if name in self.steps else None

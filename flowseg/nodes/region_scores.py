@@ -100,10 +100,8 @@ def mean_iou(overlaps: Overlaps) -> Score:
     places = np.concatenate(rows), np.concatenate(columns)
     graph = scipy.sparse.csr_array((np.concatenate(costs), places))
     matched = scipy.sparse.csgraph.min_weight_full_bipartite_matching(graph)
-    return Score(
-        2
-        - np.average(graph[matched], weights=np.repeat(np.reciprocal(counts, dtype=float), counts))
-    )
+    weights = np.repeat(1 / np.array(counts), counts)  # each truth counts the same
+    return Score(2 - np.average(graph[matched], weights=weights))
 
 
 @node

@@ -8,9 +8,9 @@ from flowseg.graph.document import Document
 from flowseg.graph.loader import Loader
 from flowseg.graph.spec import Spec
 from flowseg.pipeline import BUILT_IN, Pipeline
+from flowseg.reports import has_labels
 from flowseg.studies import factors as varying
 from flowseg.studies.file_model import StudyFile
-from flowseg.values import Labels
 
 UNCHANGED = "as is"
 
@@ -82,7 +82,7 @@ class VariantBuilder:
                 spec = loader.apply(level.patch, spec)
             pipeline = Pipeline.checked(spec, "study", loader)
             pipeline = pipeline.specialised(self.inputs)
-            if not issubclass(spec.type_of(spec.outputs.get("labels", ""), {}) or object, Labels):
+            if not has_labels(spec):
                 place = self.document.place("pipeline")
                 raise loader.refusal(place, 'the pipeline needs an output "labels", of Labels.')
             return pipeline

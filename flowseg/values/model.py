@@ -34,6 +34,11 @@ class Model(Value):
         means = np.reshape([lab_of_colour(colour) for colour in colours.values()], (-1, 3))
         return cls(Mixture.of_centres(means, ("L", "a", "b")), tuple(colours), None, max_distance)
 
+    @staticmethod
+    def default_names(count: int) -> tuple[str, ...]:
+        """What components are called until someone names them."""
+        return tuple(f"class {label}" for label in range(1, count + 1))
+
     @property
     def classes(self) -> tuple[str, ...]:
         """The names of labels 1, 2 and so on."""
