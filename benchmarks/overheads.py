@@ -77,7 +77,7 @@ def commands(data: Path) -> None:
             ),
         }
         seconds = alternately(calls, range(7), None)
-        seconds["the first run after installing"] = median(
+        seconds["the first `kotera` run after installing"] = median(
             timed(partial(run, NUMBA_CACHE_DIR=f"{folder}/{n}", FLOWSEG_CACHE_DIR=f"{folder}/{n}"))
             for n in range(3)
         )
