@@ -1,0 +1,38 @@
+# The best variant: "bayes=skip"
+format: 1
+description: Colour classes from the peaks of the Parzen density in CIELAB. Start here.
+inputs: {image: Image}
+nodes:
+  lab:
+    use: to_lab
+    in: {image: image}
+  prefilter:
+    use: median_prefilter
+    in: {features: lab}
+  samples:
+    use: tabulate
+    in: {features: prefilter}
+    with: {cell: 2}
+  density:
+    use: parzen_density
+    in: {samples: samples}
+  peaks:
+    use: find_peaks
+    in: {density: density}
+  synthesis:
+    use: synthesise_3d
+    in: {seeds: peaks, samples: samples}
+  seeds:
+    use: merge_peaks
+    in: {seeds: synthesis}
+    with: {min_distance: 12}
+  kmeans:
+    use: kmeans
+    in: {samples: samples, seeds: seeds}
+  classify:
+    use: classify
+    in: {features: prefilter, mixture: kmeans}
+  labels:
+    use: renumber
+    in: {labels: classify}
+outputs: {labels: labels}
