@@ -37,6 +37,9 @@ def with_models(spec: Spec, given: Mapping[str, Any], loader: Loader) -> Spec:
             )
         if model.features:
             inner = loader.apply(Document(json.loads(model.features), f"{source} (features)"))
+            shrinking = [n for n, each in inner.steps.items() if each.node is nodes.shrink]
+            skips = {"nodes": {n: {"skip": True} for n in shrinking}}  # labels are at full size
+            inner = loader.apply(Document(skips, str(source)), inner)
             entry = {"use": inner, "in": {"model": None}}
             spec = loader.apply(Document({"nodes": {name: entry}}, str(source)), spec)
     return spec

@@ -8,21 +8,22 @@ from typing import Any, Literal
 
 from flowseg.errors import PipelineError, Place, Problem, UsageError, suggest
 from flowseg.files import inputs as input_files
-from flowseg.files.writing import write_file
+from flowseg.files.options import Reading, ReadingOptions
+from flowseg.files.ownership import Owner
 from flowseg.graph.cache import Cache
 from flowseg.graph.check import problems_in
 from flowseg.graph.diagram import FORMATS, svg
-from flowseg.graph.document import Document, dump
+from flowseg.graph.document import Document, dump, parse_document
 from flowseg.graph.edits import misfits
 from flowseg.graph.execute import execute
 from flowseg.graph.loader import Loader
 from flowseg.graph.node import AnyNode
 from flowseg.graph.plan import Plan, make_plan
 from flowseg.graph.run import Record
-from flowseg.graph.spec import Spec
+from flowseg.graph.spec import Spec, node_and_setting
 from flowseg.graph.value import Value
 from flowseg.models import with_models
-from flowseg.reports import REPORTS, reporting
+from flowseg.reports import REPORTS, is_report, reporting
 
 _FOLDER = Path(__file__).parent / "pipelines"
 BUILT_IN = dict(sorted((file.stem, file) for file in _FOLDER.glob("*.yaml")))
@@ -154,12 +155,10 @@ class Pipeline:
             wires = {key.rpartition(".")[2]: settings.pop(key) for key in keys if key in settings}
             spec = change(f"{verb} {name}", name, {"use": use, "in": wires})
         for address, value in settings.items():
-            name, _, key = address.partition(".")
+            name, key = node_and_setting(address)
             if not key:
                 text, mend = "write it as NODE.SETTING=VALUE.", _where_set(spec, name)
                 raise loader.refusal(Place(f"set {address}"), text, mend)
-            if "." in key:  # outer.inner.setting
-                name, key = f"{name}/{key.partition('.')[0]}", key.partition(".")[2]
             node = spec.steps[name].node if name in spec.steps else None
             part = "in" if node and key in node.ports else "with"
             spec = change(f"set {address}", name, {part: {key: value}})
@@ -193,27 +192,32 @@ class Pipeline:
     def run(
         self, *, cache: Cache | str | Path | bool = True, keep: Iterable[str] = (), **inputs: Any
     ) -> Result:
-        """Run on inputs given by name, as paths, arrays or values. `mask=` masks the first.
+        """Run on inputs given by name, as paths, arrays or values. `mask=` masks the picture.
 
         `cache` is True for the usual folder, False for none, or a folder. `keep` names more
-        nodes to return, or the reports "classes", "preview", "regions" and "outlines".
+        nodes to return, or the reports "classes", "preview", "regions" and "outlines". Keywords
+        that are no inputs may be the reading options, such as `page` and `bits`.
         """
+        options = ReadingOptions.__annotations__.keys() - self.spec.inputs.keys()
+        reading: Any = {name: inputs.pop(name) for name in options & inputs.keys()}
         keep, pipeline = as_names(keep), self.specialised(inputs)
-        if reports := [
-            name for name in keep if name in REPORTS and self.spec.missing(self.spec.follow(name))
-        ]:
+        if reports := [name for name in keep if is_report(self.spec, name)]:
             pipeline = pipeline.extend(reporting(pipeline.spec, reports))
         plan = pipeline.plan(name for name in keep if name not in pipeline.spec.outputs)
         input_files.check_names(inputs, plan.inputs, self.spec.inputs)
-        prepared = input_files.prepare(inputs, plan.inputs)
+        picture = input_files.picture_among(plan.inputs)
+        prepared = input_files.prepare(inputs, plan.inputs, picture, Reading.of(reading))
         return Result(*execute(plan, prepared, as_cache(cache), history=self.name))
 
     def to_yaml(self) -> str:
         """One flat file that loads back equal."""
         return dump(self.spec.as_data())
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        write_file(Path(path), self.to_yaml().encode())
+    def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+        """Without `overwrite`, it replaces only a file that is as `save` wrote it."""
+        path, content = Path(path), self.to_yaml().encode(errors="replace")
+        parse_document(content, f"{path} (not written)", path.parent, [])
+        Owner(path.parent, "pipeline", overwrite=overwrite).write({path.name: content})
 
     def diagram(self, format: Literal["mermaid", "dot", "svg"] = "mermaid") -> str:
         """The typed graph of the nodes that the outputs need."""

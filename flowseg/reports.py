@@ -24,6 +24,19 @@ def has_labels(spec: Spec) -> bool:
     return spec.gives(spec.outputs.get("labels", ""), Labels)
 
 
+def is_report(spec: Spec, kept: str) -> bool:
+    """Whether a name to keep means a report rather than a node.
+
+    "classes" and "preview" mean what `flowseg run` writes, whatever a node of that name gives.
+    """
+    if kept not in REPORTS:
+        return False
+    source = spec.follow(kept)
+    if kept in ("classes", "preview"):
+        return not spec.gives(source, REPORTS[kept].first_output.type)
+    return spec.missing(source) is not None
+
+
 def reporting(
     spec: Spec, wanted: Iterable[str], pixels_per_mm: float | None = None
 ) -> dict[str, Any]:

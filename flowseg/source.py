@@ -2,7 +2,10 @@
 
 import hashlib
 import os
+import re
+import sys
 from functools import cache
+from itertools import accumulate
 from pathlib import Path
 
 _ROOT = Path(__file__).parent
@@ -18,9 +21,28 @@ _STAMPS_AT_IMPORT = _stamps()
 
 
 @cache
+def _texts() -> list[bytes]:
+    return [Path(file).read_bytes() for file in _FILES]
+
+
+@cache
 def _digest() -> str:
-    hashes = [hashlib.sha256(Path(file).read_bytes()).digest() for file in _FILES]
-    return hashlib.sha256(b"".join(hashes)).hexdigest()
+    return hashlib.sha256(b"".join(hashlib.sha256(text).digest() for text in _texts())).hexdigest()
+
+
+@cache
+def library_names() -> frozenset[str]:
+    """The libraries that flowseg's source imports, and the dotted names that it uses in them."""
+    text = b"\n".join(_texts()).decode()
+    imports = set(
+        re.findall(r"\n *(?:from (\w+)[\w.]* import|import (\w+)[\w.]*(?: as (\w+))?\n)", text)
+    )
+    names: set[str] = set()
+    for one, other, alias in imports:
+        if (package := one or other) not in ("flowseg", *sys.stdlib_module_names):
+            for rest in {"", *re.findall(rf"{alias or package}((?:\.\w+)+)", text)}:
+                names.update(accumulate(f"{package}{rest}".split("."), "{}.{}".format))
+    return frozenset(names)
 
 
 def digest() -> str | None:

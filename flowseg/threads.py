@@ -28,7 +28,15 @@ def available() -> int:
         if not text.isdecimal() or int(text) < 1:
             raise UsageError(f'FLOWSEG_THREADS must be a whole number from 1, not "{text}".')
         return int(text)
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return _cores(os.getpid())
+
+
+@cache
+def _cores(process: int) -> int:
+    """Within the affinity mask and any container's quota."""
+    from loky import cpu_count
+
+    return int(cpu_count())
 
 
 @contextmanager

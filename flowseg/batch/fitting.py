@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import closing
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 
@@ -13,8 +13,9 @@ from flowseg import nodes
 from flowseg.batch.pooling import SamplePool
 from flowseg.batch.sources import Case, Sources
 from flowseg.errors import FlowsegError, InputError, UsageError
-from flowseg.files.file import MAX_MEGAPIXELS
 from flowseg.files.finding import PathLike
+from flowseg.files.models import model_file, owner_of_model, protect_names
+from flowseg.files.options import Reading, ReadingOptions
 from flowseg.graph.cache import Cache
 from flowseg.graph.execute import execute
 from flowseg.graph.plan import Plan, make_plan
@@ -25,7 +26,7 @@ from flowseg.progress import tracked
 from flowseg.values import Features, Image, Labels, Mixture, Model, Samples
 from flowseg.workers import Workers
 
-_BLURS = (nodes.gaussian_prefilter, nodes.median_prefilter)
+_LEFT_OUT = (nodes.gaussian_prefilter, nodes.median_prefilter, nodes.shrink)
 
 
 class Fitted(NamedTuple):
@@ -39,35 +40,43 @@ class Fitted(NamedTuple):
 def fit(
     pipeline: Pipeline | PathLike,
     pictures: PathLike | Iterable[PathLike],
+    output: PathLike | None = None,
     *,
     inputs: Mapping[str, Any] | None = None,
     max_distance: float | None = None,
     cache: Cache | str | Path | bool = True,
     jobs: int | None = None,
     scheduler: str | None = None,
-    page: int | None = None,
-    max_megapixels: float = MAX_MEGAPIXELS,
+    **reading: Unpack[ReadingOptions],
 ) -> Fitted:
     """Pool the samples of all the pictures, and run the pipeline's fitting stages once on them.
 
-    Prefilters are skipped, here and when the model is applied, since they would change areas.
+    Prefilters and shrinking are skipped, here and when the model is applied: they change areas.
+    The model is also written to any `output`.
     """
+    path = None if output is None else Path(output)
+    if path:
+        protect_names(path)
+        owner_of_model(path).check([path.name])
+    if max_distance is not None and not max_distance > 0:
+        raise UsageError(f"--max-distance must be above 0, not {max_distance}.")
+    max_distance = None if max_distance == np.inf else max_distance
     pipeline = load(pipeline)
     steps = pipeline.spec.steps.items()
     pipeline = pipeline.skip(
-        *(n for n, s in steps if s.node in _BLURS or n.split("/")[-1] == "prefilter")
+        *(n for n, s in steps if s.node in _LEFT_OUT or n.split("/")[-1] == "prefilter")
     )
     features, mixture = _decision(pipeline)
     fitting, sampled = _split(make_plan(pipeline.spec, {"mixture": mixture}))
     sampling = make_plan(pipeline.spec, {source: source for source in sampled})
     recipe = _as_json(pipeline, features)
 
-    sources = Sources(sampling, pictures, inputs, page=page, max_megapixels=max_megapixels)
+    sources = Sources(sampling, pictures, inputs, Reading.of(reading))
     job = partial(_sample, sampling, cache_for_jobs(cache, scheduler))
     pools = {name: SamplePool(sampling.tasks[name].settings.get("cell", 1)) for name in sampled}
     errors = []
     cases = sources.cases(send=bool(scheduler))
-    with closing(Workers(jobs, scheduler).map(job, cases, len(sources))) as results:
+    with closing(Workers(jobs, scheduler).map(job, sampling, cases, len(sources))) as results:
         for result in tracked(results, len(sources), "Sampling"):
             if isinstance(result, FlowsegError):
                 errors.append(str(result))
@@ -87,10 +96,11 @@ def fit(
     order = np.argsort(-found.weights, kind="stable")
     fields = ("means", "covariances", "weights", *["thresholds"] * (found.thresholds is not None))
     found = found.replace(**{field: getattr(found, field)[order] for field in fields})
-    model = Model(
-        found, Model.default_names(len(found)), recipe, max_distance, "mask" in (inputs or {})
-    )
+    needs_mask = (inputs or {}).get("mask") is not None
+    model = Model(found, Model.default_names(len(found)), recipe, max_distance, needs_mask)
     model.check()
+    if path:
+        owner_of_model(path).write_rerun(path.name, model_file(model), bool(errors))
     return Fitted(model, len(sources) - len(errors), errors)
 
 

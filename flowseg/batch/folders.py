@@ -1,20 +1,16 @@
-"""The output folder. Only files that flowseg wrote are ever replaced or deleted."""
+"""A batch's output folder: which subfolder is whose."""
 
 import os
-import shutil
-import signal
-import threading
-import uuid
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from flowseg.batch.job import Product
-from flowseg.batch.records import RECORD, is_result, read_record
+from flowseg.batch.records import ResultFolder, is_result, read_record
+from flowseg.batch.summary import SUMMARIES
 from flowseg.errors import InputError
 from flowseg.files.file import File
-from flowseg.files.writing import json_file, write_file
 
 
 class OutputFolder:
@@ -37,7 +33,7 @@ class OutputFolder:
         """A subfolder for each picture: its stem, or stem-2 and so on where that is another's."""
         wanted = {self._source(picture): picture for picture in pictures}
         names: dict[Path, str] = {}
-        taken = {"summary.csv", "contact-sheet.html"}
+        taken = set(SUMMARIES)
         stems = {_stem(picture).casefold() for picture in pictures}
         for entry in sorted(self.path.iterdir()):
             record = read_record(entry)
@@ -78,89 +74,19 @@ class OutputFolder:
         return {}
 
     def write(self, name: str, picture: Path, product: Product, inputs: Collection[Path]) -> None:
-        folder = self.path / name
-        record = product.record | {"source": self._source(picture), "files": list(product.files)}
+        folder = ResultFolder(self.path / name, inputs)
         try:
-            with _uninterrupted():
-                if folder.exists():
-                    _rewrite(folder, product.files, record, inputs)
-                else:
-                    _create(folder, product.files | {RECORD: json_file(record)})
+            folder.save(product.files, product.record | {"source": self._source(picture)})
         except OSError as error:
-            raise InputError(f"{picture}: {folder} cannot be written: {error.strerror}.") from None
+            cause = f"{folder.folder} cannot be written: {error.strerror}"
+            raise InputError(f"{picture}: {cause}.") from None
 
-    def outdated(self, names: Collection[str], pipeline: Any) -> list[Path]:
-        """Result folders outside a batch that another pipeline made, or whose picture has gone."""
-        others = (entry for entry in sorted(self.path.iterdir()) if entry.name not in names)
-        return [
-            entry
-            for entry in others
-            if (record := read_record(entry))
-            and (record.get("pipeline") != pipeline or not self._source_exists(record))
-        ]
-
-    def discard(self, name: str, inputs: Collection[Path]) -> None:
-        """Remove an earlier result, so that it is not taken for one of this run."""
-        folder = self.path / name
-        files = read_record(folder).get("files")
-        if files is not None and not _any_is_input(folder, files, inputs):
-            with _uninterrupted(), suppress(OSError):
-                for file in [*files, RECORD]:
-                    (folder / file).unlink(missing_ok=True)
-                folder.rmdir()
+    def others(self, names: Collection[str]) -> Iterator[tuple[str, Path, dict[str, Any]]]:
+        """The name, picture and record of each result folder besides these."""
+        for entry in sorted(self.path.iterdir()):
+            if entry.name not in names and (record := read_record(entry)):
+                yield entry.name, (self.resolved / str(record["source"])).resolve(), record
 
 
 def _stem(picture: Path) -> str:
     return picture.stem.encode(errors="ignore").decode().strip(". ") or "picture"
-
-
-def _any_is_input(folder: Path, files: Collection[str], inputs: Collection[Path]) -> bool:
-    return any((folder / file).resolve() in inputs for file in files)
-
-
-def _create(folder: Path, files: dict[str, bytes]) -> None:
-    partial = folder.with_name(f".flowseg-{uuid.uuid4().hex}")
-    try:
-        partial.mkdir()
-        for name, content in files.items():
-            (partial / name).write_bytes(content)
-        partial.rename(folder)
-    finally:
-        shutil.rmtree(partial, ignore_errors=True)
-
-
-def _rewrite(
-    folder: Path, files: dict[str, bytes], record: dict[str, Any], inputs: Collection[Path]
-) -> None:
-    old = read_record(folder)
-    ours = [*old["files"], RECORD] if old else []
-    for name in [*files, RECORD]:
-        if name not in ours and (folder / name).exists():
-            raise InputError(f"{folder / name} is not flowseg's to replace. Choose another -o.")
-    if _any_is_input(folder, [*files, *ours], inputs):
-        raise InputError(f"{folder} holds an input of this run. Choose another -o.")
-    # Should the process die, this marks the folder as unfinished, and remembers what is ours.
-    every = list(dict.fromkeys([*old.get("files", ()), *files]))
-    unfinished = {key: record[key] for key in ("format", "versions", "source")} | {"files": every}
-    write_file(folder / RECORD, json_file(unfinished))
-    for name in every:
-        (folder / name).unlink(missing_ok=True)
-    for name, content in files.items():
-        write_file(folder / name, content)
-    write_file(folder / RECORD, json_file(record))
-
-
-@contextmanager
-def _uninterrupted() -> Iterator[None]:
-    """Hold Ctrl-C back until the block ends."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    held = []
-    previous = signal.signal(signal.SIGINT, lambda number, _: held.append(number))
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, previous)
-        if held:
-            signal.raise_signal(signal.SIGINT)

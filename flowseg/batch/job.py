@@ -10,7 +10,7 @@ import flowseg
 from flowseg.batch.sources import Case
 from flowseg.errors import FlowsegError
 from flowseg.files.writing import files_of, mask_files
-from flowseg.graph import libraries
+from flowseg.graph import libraries, named_files
 from flowseg.graph.cache import Cache
 from flowseg.graph.codec import digest_json
 from flowseg.graph.execute import Outcome, execute
@@ -43,6 +43,11 @@ class Job:
         found = signature(self.plan, {name: given.identify() for name, given in inputs.items()})
         return found and digest_json([found, self.masks])
 
+    def files_read(self) -> dict[str, Any]:
+        """The identities of the files that settings name."""
+        tasks = self.plan.tasks.values()
+        return {task.name: named_files.identities(task) for task in tasks if task.paths}
+
     def __call__(self, case: Case) -> Product:
         inputs = case.prepared(self.plan)
         outcome = execute(self.plan, inputs, as_cache(self.cache), history=self.history)
@@ -53,11 +58,8 @@ class Job:
         record = {
             "format": FORMAT,
             "versions": {"flowseg": flowseg.__version__, **libraries.base_versions()},
-            "inputs": {
-                name: {"path": str(file), "sha256": file.sha256}
-                | ({"page": file.page} if file.page else {})
-                for name, file in case.files.items()
-            },
+            "inputs": {name: case.described(name) for name in case.given},
+            "read": self.files_read(),
             "pipeline": self.resolved,
             "nodes": {name: vars(record) for name, record in outcome.records.items()},
             **_measurements(outcome),

@@ -1,8 +1,14 @@
-"""Recognising the folders and files that flowseg wrote, by their run.json."""
+"""One picture's result folder, which is known by its run.json."""
 
+import hashlib
 import json
+import shutil
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
+
+from flowseg.files.ownership import Owner, hidden_name, uninterrupted
+from flowseg.files.writing import json_file
 
 RECORD = "run.json"
 
@@ -29,3 +35,56 @@ def source_of(file: Path) -> Path:
     record = read_record(file.parent)
     is_ours = file.name in record.get("files", ())
     return (file.resolve().parent.parent / str(record["source"])).resolve() if is_ours else file
+
+
+class ResultFolder(Owner):
+    """Its digests are in its run.json, so that they travel with it."""
+
+    def __init__(self, folder: Path, inputs: Collection[Path]) -> None:
+        super().__init__(folder, "run", inputs)
+        self.earlier = read_record(folder)
+
+    def save(self, files: Mapping[str, bytes], record: dict[str, Any]) -> None:
+        digests = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
+        self.record = record | {"files": list(files), "sha256": digests}
+        digests[RECORD] = _digest_of_record(self.record)
+        files = {**files, RECORD: json_file(self.record)}
+        if self.folder.exists():
+            self.write(files, stale=self.earlier.get("files", ()))
+        else:
+            self._create(files)
+
+    def _create(self, files: Mapping[str, bytes]) -> None:
+        partial = self.folder.with_name(hidden_name())
+        with uninterrupted():
+            try:
+                partial.mkdir()
+                for name, content in files.items():
+                    (partial / name).write_bytes(content)
+                partial.rename(self.folder)
+            finally:
+                shutil.rmtree(partial, ignore_errors=True)
+
+    def written(self) -> Mapping[str, Collection[str]]:
+        return {name: [digest] for name, digest in self.earlier.get("sha256", {}).items()}
+
+    def finished_without_digest(self, name: str) -> float | None:
+        is_listed = self.earlier and name in (*self.earlier["files"], RECORD)
+        return (self.folder / RECORD).stat().st_mtime if is_listed else None
+
+    def digest(self, path: Path) -> str:
+        return _digest_of_record(self.earlier) if path.name == RECORD else super().digest(path)
+
+    def note(self, staged: Mapping[str, Path]) -> None:
+        """Should the process die, this marks the folder as unfinished, and says what is ours."""
+        files = list(dict.fromkeys([*self.earlier.get("files", ()), *self.record["files"]]))
+        unfinished = {key: self.record[key] for key in ("format", "versions", "source")}
+        with self.staging() as stage:
+            stage.add(RECORD, [json_file(unfinished | {"files": files})])
+            stage.paths[RECORD].replace(self.folder / RECORD)
+
+
+def _digest_of_record(record: Mapping[str, Any]) -> str:
+    """Of all but this digest itself."""
+    others = {name: digest for name, digest in record["sha256"].items() if name != RECORD}
+    return hashlib.sha256(json_file({**record, "sha256": others})).hexdigest()

@@ -4,16 +4,16 @@ import logging
 from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import closing
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 from flowseg.batch.folders import OutputFolder
 from flowseg.batch.job import Job
 from flowseg.batch.records import read_record
 from flowseg.batch.sources import Case, Sources
-from flowseg.batch.summary import Finished, clear_summaries, write_summaries
+from flowseg.batch.summary import SUMMARIES, Finished, Summaries
 from flowseg.errors import FlowsegError, UsageError, suggest
-from flowseg.files.file import MAX_MEGAPIXELS
 from flowseg.files.finding import PathLike
+from flowseg.files.options import Reading, ReadingOptions
 from flowseg.graph.cache import Cache
 from flowseg.graph.plan import make_plan
 from flowseg.pipeline import Pipeline, as_names, cache_for_jobs, load
@@ -22,7 +22,6 @@ from flowseg.reports import context_of, has_labels, reporting
 from flowseg.workers import Workers
 
 EXPORTS = ("masks", "regions", "outlines")
-_UNFINISHED = ".flowseg-unfinished"
 
 
 def run_batch(
@@ -37,9 +36,8 @@ def run_batch(
     cache: Cache | str | Path | bool = True,
     jobs: int | None = None,
     scheduler: str | None = None,
-    page: int | None = None,
-    max_megapixels: float = MAX_MEGAPIXELS,
     on_finished: Callable[[Finished], None] = lambda finished: None,
+    **reading: Unpack[ReadingOptions],
 ) -> list[Finished]:
     """Run on files, folders and patterns, and write a folder of results for each picture.
 
@@ -49,53 +47,57 @@ def run_batch(
     export, keep = as_names(export), as_names(keep)
     pipeline = _with_reports(load(pipeline).specialised(inputs or {}), export, pixels_per_mm)
     job = _job(pipeline, list(keep), "masks" in export, cache_for_jobs(cache, scheduler))
-    folder = OutputFolder(Path(output))
-    sources = Sources(
-        job.plan,
-        pictures,
-        inputs,
-        page=page,
-        max_megapixels=max_megapixels,
-        never=folder.holds_result,
-    )
-    marker = folder.path / _UNFINISHED
-    is_resuming = marker.exists()
-    try:
-        folder.path.mkdir(parents=True, exist_ok=True)
-        clear_summaries(folder.path)
-        marker.touch()
-    except OSError as error:
-        raise UsageError(f"{output}: cannot be written: {error.strerror}.") from None
-
-    names = dict(zip(sources.paths, folder.assign(sources.paths)))
-    finished = {path: Finished(path, folder.path / name) for path, name in names.items()}
-    to_do = sources.paths
-    if is_resuming:
-        pairs = zip(to_do, sources.cases())
-        to_do = [p for p, case in pairs if not _is_up_to_date(job, case, finished[p].folder)]
-    cases = sources.cases(to_do, send=bool(scheduler))
-    with closing(Workers(jobs, scheduler).map(job, cases, len(to_do))) as products:
-        results = zip(products, to_do, sources.cases(to_do))
-        for product, path, case in tracked(results, len(to_do), "Segmenting"):
-            read = {Path(file.path).resolve() for file in case.files.values()}
-            try:
-                if isinstance(product, FlowsegError):
-                    raise product
-                folder.write(names[path], path, product, read)
-            except FlowsegError as error:
-                if path.exists():
-                    folder.discard(names[path], read)
-                finished[path] = finished[path]._replace(error=str(error))
-            on_finished(finished[path])
-    if outdated := folder.outdated(set(names.values()), job.resolved):
-        # They are the only results of other pictures, so they are not ours to delete.
-        logging.getLogger("flowseg").warning(
-            f"{output} has older results, of other settings or of pictures that have gone. "
-            f"They stay, but are not in summary.csv: {_few([entry.name for entry in outdated])}"
-        )
-    write_summaries(folder.path, list(finished.values()))
-    marker.unlink(missing_ok=True)
+    folder, summaries = OutputFolder(Path(output)), Summaries(Path(output))
+    sources = Sources(job.plan, pictures, inputs, Reading.of(reading), never=folder.holds_result)
+    with summaries.locked() as is_resuming:
+        summaries.check(SUMMARIES)
+        names = dict(zip(sources.paths, folder.assign(sources.paths)))
+        finished = {path: Finished(path, folder.path / name) for path, name in names.items()}
+        to_do = sources.paths
+        if is_resuming:
+            pairs = zip(to_do, sources.cases())
+            to_do = [p for p, case in pairs if not _is_up_to_date(job, case, finished[p].folder)]
+        cases = sources.cases(to_do, send=bool(scheduler))
+        with closing(Workers(jobs, scheduler).map(job, job.plan, cases, len(to_do))) as products:
+            results = zip(products, to_do, sources.cases(to_do))
+            for product, path, case in tracked(results, len(to_do), "Segmenting"):
+                summaries.remove(SUMMARIES)  # the last batch's, which this one outdates
+                read = {Path(file.path).resolve() for file in case.files.values()}
+                try:
+                    if isinstance(product, FlowsegError):
+                        raise product
+                    folder.write(names[path], path, product, read)
+                except FlowsegError as error:
+                    finished[path] = finished[path]._replace(error=str(error))
+                on_finished(finished[path])
+        _point_out_leftovers(folder, finished.values(), job, sources)
+        summaries.save(list(finished.values()))
     return list(finished.values())
+
+
+def _point_out_leftovers(
+    folder: OutputFolder, batch: Collection[Finished], job: Job, sources: Sources
+) -> None:
+    """They are the only results of their pictures, so they are not ours to delete."""
+    warn = logging.getLogger("flowseg").warning
+    if failed := [each.folder.name for each in batch if each.error and read_record(each.folder)]:
+        warn(
+            f"{folder.path} has earlier results of pictures that failed this time. "
+            f"They stay, but are not in summary.csv: {_few(failed)}"
+        )
+    made_by = job.resolved, job.files_read()
+    outdated = [
+        name
+        for name, picture, record in folder.others({each.folder.name for each in batch})
+        if (record.get("pipeline"), record.get("read", {})) != made_by
+        or not picture.exists()
+        or not sources.case(picture).is_like(record["inputs"])
+    ]
+    if outdated:
+        warn(
+            f"{folder.path} has older results, of other settings, models or masks, or of pictures "
+            f"that have gone. They stay, but are not in summary.csv: {_few(outdated)}"
+        )
 
 
 def _with_reports(

@@ -1,18 +1,26 @@
 """The pictures of a batch, each with the other inputs that go with it."""
 
 import os
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from flowseg.batch.records import is_result
 from flowseg.errors import InputError, UsageError
 from flowseg.files import inputs as input_files
-from flowseg.files.file import MAX_MEGAPIXELS, File
-from flowseg.files.finding import Partners, PathLike, find_files
+from flowseg.files.file import File
+from flowseg.files.finding import PathLike, find_files
+from flowseg.files.options import Reading
+from flowseg.files.pairing import Partners, cores_of
+from flowseg.graph import codec
+from flowseg.graph.node import as_json
 from flowseg.graph.plan import Plan
+from flowseg.graph.recipes import identify
+from flowseg.values import Value
 
 
 @dataclass(frozen=True)
@@ -20,20 +28,54 @@ class Case:
     """The inputs of one run, by name. The picture is first."""
 
     given: dict[str, Any]
+    reading: Reading = field(default_factory=Reading)
     fault: str | None = None
     """Why it cannot run, if a partner is missing."""
 
     def __str__(self) -> str:
-        return str(next(iter(self.given.values())))
+        return str(self.given[self.port])
+
+    @property
+    def port(self) -> str:
+        """The input that takes the picture."""
+        return next(iter(self.given))
 
     def prepared(self, plan: Plan) -> dict[str, Any]:
         if self.fault:
             raise InputError(self.fault)
-        return input_files.prepare(self.given, plan.inputs)
+        return input_files.prepare(self.given, plan.inputs, self.port, self.reading)
 
     @property
     def files(self) -> dict[str, File]:
         return {name: file for name, file in self.given.items() if isinstance(file, File)}
+
+    def described(self, name: str) -> dict[str, Any]:
+        """An input as run.json has it."""
+        given = self.given[name]
+        if isinstance(given, File):
+            return {"path": str(given), "sha256": given.sha256} | self._options(name)
+        digest = identify(given) if isinstance(given, Value) else codec.digest(np.asarray(given))
+        return {"sha256": digest} | self._options(name)
+
+    def _options(self, name: str) -> dict[str, Any]:
+        how = self.given[name].reading if name in self.files else self.reading
+        options = {"page": how.page, "bits": how.bits} if name == self.port else {}
+        options |= {"mask_keeps": as_json(how.mask_keeps)} if name == "mask" else {}
+        return {key: value for key, value in options.items() if value is not None}
+
+    def is_like(self, described: Mapping[str, Mapping[str, Any]]) -> bool:
+        """Whether an earlier run read this picture in the same way, with the same partners."""
+        if self.fault or described.keys() != self.given.keys():
+            return False
+        for name, then in described.items():
+            try:
+                now = self._options(name) if name == self.port else self.described(name)
+            except InputError:
+                return False
+            unimportant = {"path", "sha256"} if name == self.port else {"path"}
+            if any(now.get(key) != then.get(key) for key in {*now, *then} - unimportant):
+                return False
+        return True
 
 
 class Sources:
@@ -43,10 +85,9 @@ class Sources:
         self,
         plan: Plan,
         pictures: PathLike | Iterable[PathLike],
-        named: Mapping[str, Any] | None = None,
+        named: Mapping[str, Any] | None,
+        reading: Reading,
         *,
-        page: int | None = None,
-        max_megapixels: float = MAX_MEGAPIXELS,
         never: Callable[[Path], bool] = lambda path: False,
         unless_named: Callable[[Path], bool] = is_result,
         known_as: Callable[[Path], Path] = lambda path: path,
@@ -55,7 +96,8 @@ class Sources:
 
         `known_as` gives the name under which a file is paired.
         """
-        self.named, self.page, self.max_megapixels = dict(named or {}), page, max_megapixels
+        self.named = {name: given for name, given in (named or {}).items() if given is not None}
+        self.reading, self.known_as = reading, known_as
         self.port = next((name for name in plan.inputs if name not in self.named), "")
         if not self.port:
             raise UsageError("The pipeline has no input left for the pictures.")
@@ -67,35 +109,41 @@ class Sources:
             for name, given in self.named.items()
             if isinstance(given, str | os.PathLike)
         }
-        self.paths = find_files(pictures, never=never, unless_named=unless_named)
-        # Masks often sit in a subfolder of the pictures.
-        own = [p for p in self.paths if not any(each.holds(p) for each in self.partners.values())]
-        if not own and "mask" in self.partners and self.partners["mask"].holds(self.paths[0]):
-            raise UsageError(
-                "A picture cannot be its own mask. Keep masks in a folder of their own."
-            )
-        self.paths, self.known_as = own or self.paths, known_as
-        self.folders_by_stem: dict[str, set[Path]] = defaultdict(set)
-        for name in map(known_as, self.paths if self.partners else ()):
-            self.folders_by_stem[name.stem].add(name.parent)
+        found = find_files(pictures, never=never, unless_named=unless_named)
+        self.paths = self._without_partners(found)
+        for partners in self.partners.values():
+            partners.expect(map(known_as, self.paths))
+        if "mask" in self.partners and all(map(self._is_own_mask, self.paths)):
+            raise UsageError("A picture cannot be its own mask. Give the masks' file or folder.")
+
+    def _without_partners(self, found: list[Path]) -> list[Path]:
+        """Masks often sit in a subfolder of the pictures, or beside them as x_mask.png."""
+        own = [p for p in found if not any(each.holds(p) for each in self.partners.values())]
+        stems = {path.stem for path in found}
+        return own or [path for path in found if stems.isdisjoint(cores_of(path.stem))]
+
+    def _is_own_mask(self, picture: Path) -> bool:
+        with suppress(InputError):
+            return self.partners["mask"].of(picture).resolve() == picture.resolve()
+        return False
 
     def __len__(self) -> int:
         return len(self.paths)
 
     def cases(self, paths: Iterable[Path] | None = None, *, send: bool = False) -> Iterator[Case]:
+        return (self.case(path, send=send) for path in (self.paths if paths is None else paths))
+
+    def case(self, path: Path, *, send: bool = False) -> Case:
         """With `send`, files are read here, for workers that do not share this disk."""
-        for path in self.paths if paths is None else paths:
-            given = {self.port: File(path, self.page, self.max_megapixels)} | self.named
-            fault = None
-            try:
-                for name, partners in self.partners.items():
-                    known = self.known_as(path)
-                    partner = partners.of(
-                        known, has_namesakes=len(self.folders_by_stem[known.stem]) > 1
-                    )
-                    given[name] = File(partner, None, self.max_megapixels)
-                for file in Case(given).files.values() if send else ():
-                    file.read()
-            except InputError as error:
-                fault = str(error)
-            yield Case(given, fault)
+        given = {self.port: File.under(self.reading, path)} | self.named
+        try:
+            if "mask" in self.partners and self._is_own_mask(path):
+                raise InputError(f"{path}: it has no mask but itself.")
+            for name, partners in self.partners.items():
+                partner = partners.of(self.known_as(path))
+                given[name] = File.under(self.reading, partner, is_partner=True)
+            for file in Case(given).files.values() if send else ():
+                file.read()
+        except InputError as error:
+            return Case(given, self.reading, str(error))
+        return Case(given, self.reading)

@@ -1,16 +1,17 @@
 """What a batch writes about all its pictures: one table, and a contact sheet."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from statistics import median
 from typing import Any, NamedTuple
 
 from flowseg.batch.records import read_record
 from flowseg.drawing.pages import render
-from flowseg.errors import UsageError
-from flowseg.files.writing import CSV_START, csv_lines, replacing
+from flowseg.files.ownership import Owner
+from flowseg.files.writing import CSV_START, csv_lines
 
-TABLE, SHEET = "summary.csv", "contact-sheet.html"
+SUMMARIES = TABLE, SHEET = "summary.csv", "contact-sheet.html"
 _FIRST_COLUMNS = ("picture", "folder", "status")
 _LAST_COLUMNS = ("labelled_pixels", "rejected_pixels", "masked_pixels", "error")
 _MARKS = {TABLE: ",".join(_FIRST_COLUMNS).encode(), SHEET: b'name="generator" content="flowseg"'}
@@ -28,29 +29,31 @@ class Finished(NamedTuple):
         return {} if self.error else read_record(self.folder)
 
 
-def clear_summaries(output: Path) -> None:
-    """Delete the last batch's, which this one is about to outdate."""
-    found = [output / name for name in _MARKS if (output / name).exists()]
-    for path in found:
-        with path.open("rb") as file:
-            if _MARKS[path.name] not in file.read(400):
-                raise UsageError(f"{path} is not flowseg's to replace. Choose another -o.")
-    for path in found:
-        path.unlink()
+class Summaries(Owner):
+    def __init__(self, folder: Path) -> None:
+        super().__init__(folder, "batch")
 
+    def finished_without_digest(self, name: str) -> float | None:
+        """The sheet is written last."""
+        with suppress(OSError), (self.folder / name).open("rb") as file:
+            if _MARKS[name] in file.read(400):
+                return (self.folder / SHEET).stat().st_mtime
+        return None
 
-def write_summaries(output: Path, batch: Sequence[Finished]) -> None:
-    first = next((each.record() for each in batch if not each.error), {})
-    columns = [*_FIRST_COLUMNS, *first.get("class_columns", ()), *_LAST_COLUMNS]
-    cards = []
-    with replacing(output / TABLE) as file:
-        file.write(CSV_START + csv_lines([columns]))
-        for each in batch:
-            record = each.record()
-            file.write(csv_lines([row.get(c, "") for c in columns] for row in _rows(each, record)))
-            cards.append(_Card.of(each, record))
-    with replacing(output / SHEET) as file:
-        file.writelines(render("contact-sheet.html", cards=_doubtful_first(cards)))
+    def save(self, batch: Sequence[Finished]) -> None:
+        first = next((each.record() for each in batch if not each.error), {})
+        columns = [*_FIRST_COLUMNS, *first.get("class_columns", ()), *_LAST_COLUMNS]
+        cards = []
+        with self.staging() as stage:
+            with stage.open(TABLE) as file:
+                file.write(CSV_START + csv_lines([columns]))
+                for each in batch:
+                    record = each.record()
+                    rows = _rows(each, record)
+                    file.write(csv_lines([row.get(name, "") for name in columns] for row in rows))
+                    cards.append(_Card.of(each, record))
+            stage.add(SHEET, render("contact-sheet.html", cards=_doubtful_first(cards)))
+            stage.commit()
 
 
 def _rows(each: Finished, record: dict[str, Any]) -> Iterator[dict[str, Any]]:

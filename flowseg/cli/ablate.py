@@ -1,6 +1,6 @@
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -8,6 +8,7 @@ import flowseg
 from flowseg.cli import options
 
 
+@options.reads_pictures
 def ablate(
     study: Annotated[str, typer.Argument(metavar="STUDY", help="A built-in name or a file.")],
     output: Annotated[
@@ -22,13 +23,16 @@ def ablate(
     no_cache: options.NoCache = False,
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
+    **reading: Any,
 ) -> None:
     """Compare variants of a pipeline over a set of images."""
     from flowseg.studies.run import ImageSet
     from flowseg.studies.tables import summary_cells
 
     options.load_plugins(plugins)
-    loaded = flowseg.load_study(study, images=images, truth=truth)
+    loaded = flowseg.load_study(study, images=images, truth=truth, **reading)
+    for note in loaded.notes:
+        print(note, file=sys.stderr)
     if dry_run:
         shared, alone = loaded.work()
         sets = [name for name, data in loaded.data.items() if data.images or data.scenes]

@@ -1,14 +1,14 @@
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 import flowseg
 from flowseg.cli import options
-from flowseg.errors import InputError, UsageError
 
 
+@options.reads_pictures
 def fit(
     pipeline: options.PipelineName,
     pictures: options.Pictures,
@@ -26,31 +26,20 @@ def fit(
     no_cache: options.NoCache = False,
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
-    page: options.Page = None,
-    max_megapixels: options.MaxMegapixels = 250,
+    **reading: Any,
 ) -> None:
     """Fit one set of classes to many pictures, for flowseg run apply-model."""
-    from flowseg.files import read_model, write_model
-    from flowseg.values import Model
-
-    try:
-        names = read_model(output).names if output.exists() else ()
-    except InputError:
-        raise UsageError(f"{output} exists, and is no model. Choose another -o.") from None
-    if names != Model.default_names(len(names)):
-        raise UsageError(f"{output} has classes that were named. Choose another -o, or delete it.")
     fitted = flowseg.fit(
         options.edited_pipeline(pipeline, plugins, settings, swaps, skips),
         pictures,
+        output,
         inputs=options.pairs("--input", inputs, "NAME=PATH"),
         max_distance=max_distance,
         cache=not no_cache,
         jobs=jobs,
         scheduler=scheduler,
-        page=page,
-        max_megapixels=max_megapixels,
+        **reading,
     )
-    write_model(fitted.model, output)
     for error in fitted.errors:
         print(error, file=sys.stderr)
     count = f"{fitted.pictures} of {fitted.pictures + len(fitted.errors)} pictures"

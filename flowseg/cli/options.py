@@ -1,9 +1,10 @@
 """Arguments and options that several commands share."""
 
+import inspect
 import os
 import shlex
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -51,7 +52,28 @@ NoCache = Annotated[bool, Option("--no-cache", help="Neither read nor write the 
 Jobs = Annotated[int | None, Option("--jobs", "-j", min=1, help="How many pictures at once.")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
 Page = Annotated[int | None, Option(min=1, help="The page to read of multi-page files.")]
-MaxMegapixels = Annotated[float, Option(min=0, help="Refuse larger pictures.")]
+Bits = Annotated[
+    int | None, Option(metavar="N", help="The pictures' depth, such as 12 in 16 bits.")
+]
+MaskKeeps = Annotated[
+    str | None, Option(metavar="nonzero|zero|bright|VALUES", help="Which pixels of a mask to keep.")
+]
+MaxMegapixels = Annotated[
+    float | None, Option(min=0, help="Refuse larger pictures.  [default: 250]")
+]
+
+
+def reads_pictures(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the reading options, which it takes as `**reading`."""
+    signature = inspect.signature(command)
+    *own, _ = signature.parameters.values()
+    shared = {"page": Page, "bits": Bits, "mask_keeps": MaskKeeps, "max_megapixels": MaxMegapixels}
+    for name, annotation in shared.items():
+        kind = inspect.Parameter.KEYWORD_ONLY
+        own.append(inspect.Parameter(name, kind, default=None, annotation=annotation))
+        command.__annotations__[name] = annotation
+    command.__signature__ = signature.replace(parameters=own)  # type: ignore[attr-defined]
+    return command
 
 
 def pairs(option: str, texts: Texts, form: str) -> dict[str, str]:

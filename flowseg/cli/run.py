@@ -1,6 +1,6 @@
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from flowseg.batch import Finished
 
 
+@options.reads_pictures
 def run(
     pipeline: options.PipelineName,
     pictures: options.Pictures,
@@ -33,8 +34,7 @@ def run(
     explain: Annotated[bool, typer.Option("--explain", help="Say why each node ran.")] = False,
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
-    page: options.Page = None,
-    max_megapixels: options.MaxMegapixels = 250,
+    **reading: Any,
 ) -> None:
     """Segment pictures."""
 
@@ -58,9 +58,8 @@ def run(
             cache=not no_cache,
             jobs=jobs,
             scheduler=scheduler,
-            page=page,
-            max_megapixels=max_megapixels,
             on_finished=report,
+            **reading,
         )
     failed = sum(bool(finished.error) for finished in batch)
     if len(batch) > 1:

@@ -1,5 +1,6 @@
 """From a file's samples to the colours that they stand for."""
 
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -10,40 +11,60 @@ from flowseg import srgb
 from flowseg.arrays import Floats
 from flowseg.errors import InputError
 from flowseg.files.raw import Raw
-from flowseg.values import Image
+from flowseg.values import Image, codes
 
 _RELATIVE_COLORIMETRIC = 1
 
 
-def as_image(raw: Raw) -> Image:
-    mask = None if raw.alpha is None or raw.alpha.all() else raw.alpha > 0
-    samples, space = raw.samples, str(raw.space)
+def as_image(raw: Raw, bits: int | None = None) -> Image:
+    """`bits` is the depth of its integers, if the user has stated it."""
+    white = _white(raw, bits)
+    raw = replace(raw, white=white).named()
+    mask = raw.shown()
+    if raw.space == "lab":
+        return Image(_from_lab(raw.samples), mask, linear=True)
+    space = "rgb" if raw.space == "palette" else raw.space
     if raw.palette is not None:
-        samples, space = raw.palette[samples[..., 0].astype(np.intp)], "rgb"
-    elif raw.white not in (None, 255, 65535) or (raw.white == 255 and samples.itemsize > 1):
-        samples = np.rint(samples * np.float32(65535 / (raw.white or 1))).astype(np.uint16)
-    if space == "lab":
-        return Image(_from_lab(samples), mask, linear=True)
+        samples = raw.drawn()
+    else:
+        samples = codes.as_codes(raw.samples, white, mask)
+        samples = ~samples if raw.is_inverted else samples
+    profile, curve, primaries = (
+        raw.encoding.profile,
+        raw.encoding.curve,
+        raw.encoding.chromaticities,
+    )
     # A profile for another kind of picture is ignored, as viewers ignore it.
-    fits = raw.profile and raw.profile[16:20].strip().lower() == space.encode()
-    if space == "cmyk":
-        if raw.profile and fits:
-            return Image(_transform(samples, raw.profile, space), mask, linear=True)
+    if profile and profile[16:20].strip().lower() == space.encode():
+        if space == "cmyk" or not _is_srgb(profile, space):
+            inks = samples[..., 0] if space == "gray" else samples
+            return Image(_transform(inks, profile, space), mask, linear=True)
+    elif space == "cmyk":
         paper = 1 - samples / np.float32(np.iinfo(samples.dtype).max)
-        samples = paper[..., :3] * paper[..., 3:]
-    codes = Image.from_array(samples).pixels
-    if raw.profile and fits:
-        if _is_srgb(raw.profile, space):
-            return Image(codes, mask)
-        linear = _transform(codes[..., 0] if space == "gray" else codes, raw.profile, space)
-        return Image(linear, mask, linear=True)
-    if raw.gamma is None and raw.chromaticities is None:
-        return Image(codes, mask)
-    levels = np.linspace(0, 1, np.iinfo(codes.dtype).max + 1)
-    linear = (levels**raw.gamma if raw.gamma else srgb.decode(levels)).astype(np.float32)[codes]
-    if raw.chromaticities:
-        linear = _transform(linear, _linear_profile(raw.chromaticities), "rgb")
+        samples = codes.as_codes(paper[..., :3] * paper[..., 3:], None, None)
+    samples = np.broadcast_to(samples, (*samples.shape[:2], 3))
+    if curve is None and primaries is None:
+        return Image(samples, mask)
+    table = (curve or srgb.decode)(np.linspace(0, 1, np.iinfo(samples.dtype).max + 1))
+    table = table.astype(np.float32)
+    linear = table[samples] if table.ndim == 1 else table[samples, np.arange(3)]
+    if primaries:
+        linear = _transform(linear, _linear_profile(primaries), "rgb")
     return Image(linear, mask, linear=True)
+
+
+def _white(raw: Raw, bits: int | None) -> int | None:
+    """By the user's word, else by the file's. No word can add to the bits that are stored."""
+    if bits:
+        return min(2**bits - 1, raw.white or 2**bits)
+    if raw.white is None and raw.space == "cmyk" and raw.samples.dtype == np.uint16:
+        return 65535  # little ink is an ordinary picture
+    if raw.white is None and raw.samples.itemsize > 1 and 8 <= (raw.significant_bits or 0) < 16:
+        white: int = 2 ** (raw.significant_bits or 0) - 1
+        shown = raw.shown(white)
+        is_unscaled = (raw.samples if shown is None else raw.samples[shown]).max(initial=0) <= white
+        return white if is_unscaled else None
+    return raw.white
 
 
 def _linear_profile(xy: tuple[float, ...]) -> bytes:

@@ -5,7 +5,7 @@ import io
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -15,17 +15,35 @@ from numpy.typing import NDArray
 
 from flowseg.errors import InputError
 from flowseg.files.formats import identify_format
+from flowseg.files.options import Reading
 from flowseg.files.raw import Header, Raw
 
-MAX_MEGAPIXELS = 250.0
 
-
-@dataclass(frozen=True)
 class File:
-    path: str | os.PathLike[str]
-    page: int | None = None
-    """Which page or frame to read, from 1. A file with several is refused without it."""
-    max_megapixels: float = MAX_MEGAPIXELS
+    """A path, with how to read it: `File("stack.tif", page=2, bits=12)`."""
+
+    def __init__(
+        self,
+        path: str | os.PathLike[str],
+        page: int | None = None,
+        max_megapixels: float | None = None,
+        *,
+        bits: int | None = None,
+        mask_keeps: Any = None,
+    ) -> None:
+        self.path, self.is_partner = path, False
+        self.reading = Reading.of(
+            {"page": page, "bits": bits, "mask_keeps": mask_keeps, "max_megapixels": max_megapixels}
+        )
+
+    @classmethod
+    def under(
+        cls, reading: Reading, path: str | os.PathLike[str], *, is_partner: bool = False
+    ) -> "File":
+        """A partner, such as a mask, that has only one page serves every page of its picture."""
+        file = cls(path)
+        file.reading, file.is_partner = reading, is_partner
+        return file
 
     def __str__(self) -> str:
         return os.fspath(self.path)
@@ -68,30 +86,29 @@ class File:
             name, header = self._header(io.BytesIO(self.read()))
             with _decoding(name):
                 raw = header.decode()
-        alpha = None if raw.alpha is None else _upright(raw.alpha, raw.orientation)
-        return replace(raw, samples=_upright(raw.samples, raw.orientation), alpha=alpha)
+        planes = {"samples": raw.samples, "alpha": raw.alpha, "present": raw.present}
+        turned: Any = {n: _upright(p, raw.orientation) for n, p in planes.items() if p is not None}
+        return replace(raw, **turned)
 
     def _header(self, stream: BinaryIO) -> tuple[str, Header]:
         name, opener = identify_format(stream.read(128))
         stream.seek(0)
         with _decoding(name):
             header = opener(stream, self._choose_page)
-        if header.pixels > self.max_megapixels * 1e6:
+        if header.pixels > self.reading.max_megapixels * 1e6:
             raise InputError(
                 f"{header.pixels / 1e6:.4g} megapixels is past the limit of "
-                f"{self.max_megapixels:g}. Raise it with --max-megapixels."
+                f"{self.reading.max_megapixels:g}. Raise it with --max-megapixels."
             )
         return name, header
 
     def _choose_page(self, pages: int) -> int:
-        if self.page is None and pages > 1:
-            raise InputError(
-                f"it has {pages} pages. Choose one with --page N, "
-                "or in Python with flowseg.files.File(path, page=N)."
-            )
-        if self.page is not None and not 1 <= self.page <= pages:
-            raise InputError(f"it has no page {self.page}, only 1 to {pages}.")
-        return (self.page or 1) - 1
+        page = None if self.is_partner and pages == 1 else self.reading.page
+        if page is None and pages > 1:
+            raise InputError(f"it has {pages} pages. Choose one with --page N (page=N in Python).")
+        if page is not None and page > pages:
+            raise InputError(f"it has no page {page}, only 1 to {pages}.")
+        return (page or 1) - 1
 
 
 @contextmanager

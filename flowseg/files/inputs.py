@@ -3,34 +3,32 @@
 import copy
 import os
 from collections.abc import Callable, Mapping
+from dataclasses import astuple, replace
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import PIL.Image
 
 from flowseg.errors import InputError, UsageError, suggest
-from flowseg.files import reading
+from flowseg.files import labels, reading
+from flowseg.files.colours import as_image
 from flowseg.files.file import File
+from flowseg.files.masks import as_mask
 from flowseg.files.models import read_model
+from flowseg.files.options import Reading
 from flowseg.graph.codec import digest_json
 from flowseg.graph.recipes import identify
 from flowseg.graph.run import Input
 from flowseg.values import Depth, Image, Labels, Model, Truth, Value
 from flowseg.values.raster import Raster
 
-
-class Reader(NamedTuple):
-    from_file: Callable[[File], Value]
-    from_array: Callable[[Any], Value] | None
-
-
-READERS: dict[type[Value], Reader] = {
-    Image: Reader(reading.read_image, Image.from_array),
-    Depth: Reader(reading.read_depth, Depth.from_array),
-    Truth: Reader(reading.read_truth, reading.truth_from_array),
-    Model: Reader(read_model, None),
-    Labels: Reader(reading.read_labels, reading.labels_from_array),
+READERS: dict[type[Value], Callable[[File], Value]] = {
+    Image: reading.read_image,
+    Depth: reading.read_depth,
+    Truth: reading.read_truth,
+    Model: read_model,
+    Labels: reading.read_labels,
 }
 
 
@@ -48,40 +46,73 @@ def check_names(
             )
 
 
-def prepare(given: Mapping[str, Any], types: Mapping[str, type[Value]]) -> dict[str, Input]:
-    """The inputs of a run. A `mask` that is not itself an input masks the first one given."""
-    inputs = {name: _as_input(name, given[name], kind) for name, kind in types.items()}
-    if given.get("mask") is not None and "mask" not in types and inputs:
-        first = next(name for name in given if name in inputs)
-        inputs[first] = _masked(inputs[first], given["mask"])
+def picture_among(types: Mapping[str, type[Value]]) -> str | None:
+    """The input that a mask applies to: the first Image or Depth, else the first on a grid."""
+    for kinds in (Image | Depth, Raster):
+        for name, kind in types.items():
+            if issubclass(kind, kinds):
+                return name
+    return None
+
+
+def prepare(
+    given: Mapping[str, Any], types: Mapping[str, type[Value]], picture: str | None, how: Reading
+) -> dict[str, Input]:
+    """The inputs of a run. A `mask` that is not itself an input masks `picture`.
+
+    `how` is for paths and arrays. A File has its own options.
+    """
+    given = {
+        name: File.under(how, each, is_partner=name != picture)
+        if isinstance(each, str | os.PathLike)
+        else each
+        for name, each in given.items()
+    }
+    inputs = {name: _as_input(name, given[name], kind, how) for name, kind in types.items()}
+    if given.get("mask") is not None and "mask" not in types:
+        if picture not in inputs:
+            raise UsageError("The pipeline has no picture to mask.")
+        inputs[picture] = _masked(inputs[picture], given["mask"], how)
     return inputs
 
 
-def _as_input(name: str, given: Any, kind: type[Value]) -> Input:
-    reader = READERS.get(kind)
-    if reader and isinstance(given, File | str | os.PathLike):
-        file = reading.as_file(given)
-        return Input(str(file), lambda: reader.from_file(file), lambda: _identity(file, kind))
-    if isinstance(given, PIL.Image.Image) and kind is Image:
-        given = reading.image_from_pillow(given)
+def _as_input(name: str, given: Any, kind: type[Value], how: Reading) -> Input:
+    if kind in READERS and isinstance(given, File):
+        return Input(str(given), lambda: READERS[kind](given), lambda: _identity(given, kind))
     if isinstance(given, kind):
         value = copy.copy(given)  # the caller may have written to its arrays since their last use
         value.check()
-    elif reader and reader.from_array and not isinstance(given, Value):
-        value = reader.from_array(np.asanyarray(given))
+        value = labels.without(value, how.ignore) if isinstance(value, Truth) else value
+    elif kind in READERS and kind is not Model and not isinstance(given, Value):
+        value = _from_memory(given, kind, how)
     else:
         raise UsageError(f'Input "{name}" takes {kind.__name__}, not {type(given).__name__}.')
     return Input(f'input "{name}"', lambda: value, cache(lambda: identify(value)))
 
 
+def _from_memory(given: Any, kind: type[Value], how: Reading) -> Value:
+    is_array = not isinstance(given, PIL.Image.Image)
+    if kind is Image:
+        return (
+            Image.from_array(given, how.bits)
+            if is_array
+            else as_image(reading.in_memory(given), how.bits)
+        )
+    if kind is Depth:
+        return Depth.from_array(given) if is_array else reading.as_depth(reading.in_memory(given))
+    raw = reading.in_memory(given)
+    return labels.as_truth(raw, how.ignore) if kind is Truth else labels.as_labels(raw)
+
+
 def _identity(file: File, kind: type) -> str:
     """The bytes, and how they are read. Every recipe covers the readers' code and libraries."""
-    return digest_json([file.sha256, kind.__name__, file.page, file.max_megapixels])
+    how = file.reading if kind is Truth else replace(file.reading, ignore=None)
+    return digest_json([file.sha256, kind.__name__, astuple(how), file.is_partner])
 
 
-def _masked(original: Input, given: Any) -> Input:
-    file = reading.as_file(given) if isinstance(given, File | str | os.PathLike) else None
-    array = None if file else reading.mask_from_array(np.asarray(given))
+def _masked(original: Input, given: Any, how: Reading) -> Input:
+    file = given if isinstance(given, File) else None
+    array = None if file else _mask_in_memory(given, how)
 
     def load() -> Value:
         value, mask = original.load(), reading.read_mask(file) if file else array
@@ -97,3 +128,12 @@ def _masked(original: Input, given: Any) -> Input:
         return (inner := original.identify()) and digest_json([inner, mask])
 
     return Input(original.name, load, identity)
+
+
+def _mask_in_memory(given: Any, how: Reading) -> Any:
+    if isinstance(given, Labels) and how.mask_keeps is None:
+        return given.ids > 0
+    try:
+        return as_mask(reading.in_memory(given), how.mask_keeps)
+    except InputError as error:
+        raise InputError(f"the mask: {error}") from None

@@ -1,7 +1,10 @@
 """Model files: JSON that people can read, edit or write."""
 
+import itertools
 import json
 import re
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal
 
@@ -9,10 +12,10 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, PositiveFloat
 
 from flowseg import srgb
-from flowseg.errors import InputError, Problem
+from flowseg.errors import InputError, Problem, UsageError
 from flowseg.files.finding import PathLike
+from flowseg.files.ownership import Owner
 from flowseg.files.reading import Source, as_file
-from flowseg.files.writing import write_file
 from flowseg.graph.document import Document
 from flowseg.values import Mixture, Model
 from flowseg.values.model import lab_of_colour
@@ -49,29 +52,42 @@ class _ModelFile(BaseModel):
 def read_model(source: Source) -> Model:
     file = as_file(source)
     with file.blamed():
-        try:
-            data = json.loads(file.read(), object_pairs_hook=_without_repeats)
-        except (json.JSONDecodeError, UnicodeError, RecursionError) as error:
-            raise InputError(f"this is not a model in JSON: {error}.") from None
-        problems: list[Problem] = []
-        document = Document(data, str(file))
-        stored = document.validated(_ModelFile, problems)
-        classes = [
-            document.part("classes", index).validated(_Class, problems, f"class {index + 1}: ")
-            for index in range(len(stored.classes))
-        ]
-        if problems or not classes:
-            raise InputError("\n".join(map(str, problems)) or 'it has no "classes".')
-        defaults = Model.default_names(len(classes))
-        model = Model(
-            _mixture(classes, tuple(stored.channels), stored.rule),
-            tuple(each.name or default for each, default in zip(classes, defaults)),
-            json.dumps(stored.features) if stored.features else None,
-            stored.max_distance,
-            stored.needs_mask,
-        )
-        model.check()
+        return _parsed(file.read(), str(file))
+
+
+def _parsed(content: bytes, origin: str) -> Model:
+    try:
+        data = json.loads(content, object_pairs_hook=_without_repeats)
+    except (json.JSONDecodeError, UnicodeError, RecursionError) as error:
+        raise InputError(f"this is not a model in JSON: {error}.") from None
+    problems: list[Problem] = []
+    document = Document(data, origin)
+    stored = document.validated(_ModelFile, problems)
+    classes = [
+        document.part("classes", index).validated(_Class, problems, f"class {index + 1}: ")
+        for index in range(len(stored.classes))
+    ]
+    if problems or not classes:
+        raise InputError("\n".join(map(str, problems)) or 'it has no "classes".')
+    model = Model(
+        _mixture(classes, tuple(stored.channels), stored.rule),
+        _names([each.name for each in classes]),
+        json.dumps(stored.features) if stored.features else None,
+        stored.max_distance,
+        stored.needs_mask,
+    )
+    model.check()
     return model
+
+
+def _names(given: Sequence[str | None]) -> tuple[str, ...]:
+    """A class without a name gets one that no other has, since a shared name would merge them."""
+    names, taken = [], set(given)
+    for place, name in enumerate(given, 1):
+        numbered = (f"class {number}" for number in itertools.count(place))
+        names.append(name or next(each for each in numbered if each not in taken))
+        taken.add(names[-1])
+    return tuple(names)
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -134,8 +150,25 @@ def model_file(model: Model) -> bytes:
     }
     text = json.dumps(data, indent=2, ensure_ascii=False)
     one_line_rows = re.sub(r"\[\n[-+\d.e,\s]+\]", lambda row: json.dumps(json.loads(row[0])), text)
-    return f"{one_line_rows}\n".encode()
+    content = f"{one_line_rows}\n".encode(errors="replace")
+    _parsed(content, "the model")  # what could not be read again is not written
+    return content
 
 
-def write_model(model: Model, path: PathLike) -> None:
-    write_file(Path(path), model_file(model))
+def write_model(model: Model, path: PathLike, *, overwrite: bool = False) -> None:
+    """Without `overwrite`, it replaces only a model that is as flowseg wrote it."""
+    path, content = Path(path), model_file(model)
+    if not overwrite and not model.is_named:
+        protect_names(path)
+    owner_of_model(path, overwrite).write({path.name: content})
+
+
+def owner_of_model(path: Path, overwrite: bool = False) -> Owner:
+    return Owner(path.parent, "model", overwrite=overwrite)
+
+
+def protect_names(path: Path) -> None:
+    """Naming classes is work, even if it was done in Python and flowseg wrote the file."""
+    with suppress(InputError):
+        if read_model(path).is_named:
+            raise UsageError(f"{path} has classes that were named. Write elsewhere, or delete it.")

@@ -3,11 +3,8 @@
 import csv
 import io
 import json
-import uuid
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from pathlib import Path
-from typing import Any, BinaryIO
+from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
@@ -79,21 +76,3 @@ def json_file(data: Any) -> bytes:
         return other.tolist() if hasattr(other, "tolist") else repr(other)
 
     return (json.dumps(data, indent=1, default=plain) + "\n").encode()
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
-    """Write a file that appears whole or not at all."""
-    partial = path.with_name(f".flowseg-{uuid.uuid4().hex}")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with partial.open("wb") as file:
-            yield file
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
-
-
-def write_file(path: Path, content: bytes) -> None:
-    with replacing(path) as file:
-        file.write(content)

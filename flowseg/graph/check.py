@@ -1,6 +1,7 @@
 """The rules that a pipeline must meet before anything runs, one function a rule."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 import networkx as nx
@@ -30,7 +31,7 @@ def problems_in(spec: Spec) -> Iterator[Problem]:
         if name in spec.inputs:
             found.append(Problem(step.place(), "an input has the same name.", "Rename one."))
         if step.node is not None:
-            found += _unknown_or_open_ports(step, step.node)
+            found += _unknown_or_open_ports(name, step, step.node)
             found += _wrong_types(spec, step, step.node, types)
             found += _bad_settings(step, step.node)
         yield from (problem._replace(text=f'node "{name}": {problem.text}') for problem in found)
@@ -44,14 +45,20 @@ def _unknown_sources(spec: Spec, step: Step) -> Iterator[Problem]:
             yield Problem(step.place("in", port), f'port "{port}": {fault[0]}', fault[1])
 
 
-def _unknown_or_open_ports(step: Step, node: AnyNode) -> Iterator[Problem]:
+def _unknown_or_open_ports(name: str, step: Step, node: AnyNode) -> Iterator[Problem]:
     for port in step.wires:
         if port not in node.ports:
             mend = 'Settings go under "with".' if port in node.defaults else ""
             text = f'{node.name} has no port "{port}".'
             yield Problem(step.place("in", port), text, mend or suggest(port, node.ports))
     for port, declared in node.ports.items():
-        if port not in step.wires and not declared.optional:
+        if port in step.wires or declared.optional:
+            continue
+        if choices := step.choices.get(port):
+            text = f'port "{port}" is not wired, and {len(choices)} sources fit. Add one of these:'
+            lines = (f"in: {{{port}: {each}}}   (--set {name}.{port}={each})" for each in choices)
+            yield Problem(step.place(), text, "\n  ".join(islice(lines, 12)))
+        else:
             mend = f"Add in: {{{port}: SOURCE}}, from a node that gives {declared.type.__name__}."
             yield Problem(step.place(), f'port "{port}" is not wired.', mend)
 

@@ -1,6 +1,7 @@
 """Swapping and skipping nodes, for `extends`, the command line and Python alike."""
 
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -14,7 +15,7 @@ def swapped(spec: Spec, name: str, node: AnyNode, place: Place, given: Step) -> 
     """The step `name` with another node.
 
     It keeps the wires and settings that the new node has too. A required port that is left open,
-    and that `given` does not wire, takes the nearest source upstream that fits.
+    and that `given` does not wire, takes a source upstream that fits, if only one is singled out.
     """
     old = spec.steps[name]
     wires = {port: source for port, source in old.wires.items() if port in node.ports}
@@ -22,17 +23,47 @@ def swapped(spec: Spec, name: str, node: AnyNode, place: Place, given: Step) -> 
     notes = []
     if dropped := [f"{key}={old.settings[key]}" for key in old.settings if key not in settings]:
         notes.append(f"drops {', '.join(dropped)}, which it has no setting for")
+    kept, choices = {**wires, **given.wires}, {}
     for port, wanted in node.ports.items():
-        if port in wires or port in given.wires or wanted.optional:
+        if port in kept or wanted.optional:
             continue
-        for source in (s for feeder in spec.upstream(name) for s in spec.sources_of(feeder)):
-            if spec.gives(source, wanted.type):
-                wires[port] = source
-                notes.append(f'takes "{port}" from "{source}"')
-                break
+        upstream = (source for feeder in spec.upstream(name) for source in spec.sources_of(feeder))
+        fitting = [source for source in upstream if spec.gives(source, wanted.type)]
+        if source := _singled_out(spec, name, port, fitting, kept):
+            wires[port] = source
+            notes.append(f'takes "{port}" from "{source}"')
+        else:
+            choices[port] = fitting
     if notes:
         spec.notes += (f'{place}: "{name}" is now {node.name}, and {" and ".join(notes)}.',)
-    return Step(node, wires, settings, {(): place})
+    return Step(node, wires, settings, {(): place}, choices)
+
+
+def _singled_out(
+    spec: Spec, name: str, port: str, fitting: list[str], kept: Mapping[str, str]
+) -> str | None:
+    """The one source that the first of these signs points to. `kept` are the node's other wires."""
+
+    def in_full(sources: Iterable[str]) -> set[str]:
+        return {each if "." in each else spec.sources_of(each)[0] for each in sources}
+
+    # A node that gives what fits, such as a filter, takes an earlier form of it and is no witness.
+    givers = set(map(owner, fitting))
+    witnesses = {n: step.wires for n, step in spec.steps.items() if n not in givers and n != name}
+    feeders = [witnesses[n] for n in map(owner, kept.values()) if n in witnesses]
+    signs = (
+        set(fitting),
+        in_full(wires[port] for wires in feeders if port in wires),
+        {source for source in fitting if port in re.split("[./]", source)[-2:]},
+        in_full(wires[port] for wires in witnesses.values() if port in wires),
+        in_full(source for old, source in spec.steps[name].wires.items() if old not in kept),
+        in_full(source for wires in witnesses.values() for source in wires.values()),
+    )
+    for sign in signs:
+        fitting = [source for source in fitting if source in sign] or fitting
+        if len(fitting) == 1:
+            return fitting[0]
+    return None
 
 
 def misfits(spec: Spec, swaps: Mapping[str, Any]) -> Iterator[Problem]:

@@ -11,9 +11,11 @@ import functools
 import hashlib
 import importlib
 import os
+import random
 import sys
 import typing
-from collections.abc import Iterator, Sequence
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from types import (
     BuiltinFunctionType,
@@ -28,8 +30,9 @@ from types import (
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from flowseg.graph import libraries
+from flowseg.graph import libraries, patches
 from flowseg.graph.codec import digest_json
 from flowseg.graph.node import Node
 
@@ -48,7 +51,10 @@ _OPAQUE = {
         "sys.modules": sys.modules,
     }.items()
 }
-_OPAQUE_ATTRIBUTES = {"environ", "getenv", "import_module", "__globals__", "f_globals"}
+_OPAQUE_ATTRIBUTES = {
+    *("environ", "getenv", "import_module", "__globals__", "f_globals"),
+    *("__subclasses__", "get_objects", "get_referrers"),
+}
 _BOOKKEEPING = {
     *("__doc__", "__dict__", "__weakref__", "__firstlineno__", "__slotnames__", "_abc_impl"),
     *("__annotations__", "__annotate_func__", "__annotations_cache__", "__dataclass_params__"),
@@ -59,6 +65,7 @@ _BOOKKEEPING = {
     *("__pydantic_decorators__", "__pydantic_setattr_handlers__"),
 }
 _ATTRIBUTE_LOADS = ("LOAD_ATTR", "LOAD_METHOD")
+_TAKING_NAMES = ("KW_NAMES", "CALL_KW", "IMPORT_NAME")
 
 
 @dataclass
@@ -70,6 +77,15 @@ class Fingerprint:
     """Why the fingerprint is incomplete, if it is."""
     texts: set[str] = field(default_factory=set)
     """Its text constants, any of which may name a file."""
+    paths: set[str] = field(default_factory=set)
+    names: set[str] = field(default_factory=set)
+    """The attributes that it reads, and the library functions that it reaches."""
+    packages: set[str] = field(default_factory=set)
+    """The top-level packages of the libraries that it reaches."""
+    standard: set[str] = field(default_factory=set)
+    """Those of the standard library."""
+    generators: list[Any] = field(default_factory=list)
+    """Of random numbers, which outlive a call."""
     memoisers: list[Any] = field(default_factory=list)
     """Numba kernels and lru_caches, which hold on to what old code and constants gave."""
 
@@ -77,23 +93,46 @@ class Fingerprint:
 def fingerprint(thing: Any) -> Fingerprint:
     """The fingerprint of a node or a class."""
     home = thing.function.__module__ if isinstance(thing, Node) else thing.__module__
-    walk = _Walk(own_package=home.partition(".")[0])
-    try:
-        walk.describe(thing)
-        for label, part in walk.queue:
-            walk.found.code[label] = digest_json(walk.expand(part))
-    except Exception as error:  # the walk calls into arbitrary objects
-        walk.found.obstacle = f"it reaches something that cannot be identified ({error})"
-    return walk.found
+    root = thing.function if isinstance(thing, Node) else None
+    return _Walk(home.partition(".")[0], root).around(thing)
+
+
+def fingerprint_of_patches(modules: Iterable[str]) -> Fingerprint:
+    found = patches.in_modules(modules)
+    if not found:
+        return Fingerprint()
+    walked = _Walk("", None).around(_Constant(found))
+    return dataclasses.replace(
+        walked, code={f"patched {', '.join(found)}": digest_json(walked.code)}
+    )
 
 
 class _Walk:
-    def __init__(self, own_package: str) -> None:
-        self.own_package = own_package
+    def __init__(self, own_package: str, root: Any) -> None:
+        self.own_package, self.root = own_package, root
         self.found = Fingerprint()
         self.queue: list[tuple[str, Any]] = []
         self.labels: dict[Any, str] = {}
         self.taken: set[str] = set()
+
+    def around(self, thing: Any) -> Fingerprint:
+        found = self.found
+        try:
+            self.describe(thing)
+            self.drain()
+            # A library's functions call each other, so any patch in it may count.
+            patched = patches.in_packages(found.packages)
+            for name, patch in patched.items():
+                self.enqueue(name, f"patched {name}", _Constant(patch))
+            self.drain()
+        except Exception as error:  # the walk calls into arbitrary objects
+            found.obstacle = f"it reaches something that cannot be identified ({error})"
+        return found
+
+    def drain(self) -> None:
+        while len(self.found.code) < len(self.queue):
+            label, part = self.queue[len(self.found.code)]
+            self.found.code[label] = digest_json(self.expand(part))
 
     def enqueue(self, identity: Any, label: str, part: Any) -> list[str]:
         """Describe a part under a label of its own, once, so that cycles end."""
@@ -106,13 +145,18 @@ class _Walk:
 
     def is_library(self, namespace: dict[str, Any]) -> bool:
         """Whether a module belongs to a library, whose version is then noted."""
-        package, file = str(namespace.get("__name__")).partition(".")[0], namespace.get("__file__")
-        if package == "flowseg" or (file is None and package in sys.stdlib_module_names):
-            return True
-        if not (file and libraries.is_installed(file)):
+        package = str(namespace.get("__name__")).partition(".")[0]
+        if not libraries.is_installed_module(namespace):
             return False
+        if package == "flowseg":
+            return True
+        if package in sys.stdlib_module_names:
+            self.found.standard.add(package)
+            return True
         versions = libraries.versions_behind(package)
         self.found.libraries |= versions or {}
+        if package != self.own_package:
+            self.found.packages.add(package)
         return versions is not None and package != self.own_package
 
     def is_library_name(self, thing: Any) -> bool:
@@ -125,7 +169,7 @@ class _Walk:
         for part in name.split("."):
             exported = getattr(exported, part, None)
         is_named = exported is thing or (isinstance(thing, type) and _is_native(thing))
-        return is_named and self.is_library(vars(module))
+        return is_named and not patches.is_patch(thing, "") and self.is_library(vars(module))
 
     def exported_instance(self, thing: Any) -> tuple[str, str] | None:
         """The name of an object that its library made, such as scipy.stats.norm."""
@@ -142,8 +186,12 @@ class _Walk:
         if id(thing) in _OPAQUE:
             self.found.obstacle = f"it uses {_OPAQUE[id(thing)]}"
             return None
-        if kind is str or isinstance(thing, os.PathLike):
-            self.found.texts.add(str(thing))
+        if kind is str:
+            self.found.texts.add(thing)
+            if thing == "__subclasses__":  # for getattr
+                self.found.obstacle = f"it uses {thing}"
+        if isinstance(thing, os.PathLike):
+            self.found.paths.add(str(thing))
         if thing is None or kind in (bool, str):
             return thing
         if kind in (float, complex, bytes, range, type(...)):
@@ -155,9 +203,9 @@ class _Walk:
         if kind in (set, frozenset):
             return [kind.__name__, *sorted(digest_json(self.describe(part)) for part in thing)]
         if kind in (dict, MappingProxyType):
-            return ["dict", *map(self.describe, thing.items())]
+            return ["dict", *([self.key(key), self.describe(part)] for key, part in thing.items())]
         if kind is np.ndarray and not thing.dtype.hasobject:
-            return [repr(thing.dtype), thing.shape, hashlib.sha256(thing.tobytes()).hexdigest()]
+            return _array(thing)
         if kind is CellType:
             return self.describe(_contents(thing))
         if isinstance(thing, ModuleType):
@@ -165,11 +213,41 @@ class _Walk:
                 return ["library", thing.__name__]
             return self.enqueue(id(thing), f"module {thing.__name__}", thing)
         if self.is_library_name(thing):
-            return ["library", thing.__module__, thing.__qualname__]
+            return self.library_object(thing)
         if exported := self.exported_instance(thing):
             return ["library", *exported]
         name = f"node {thing.name}" if kind is Node else getattr(thing, "__qualname__", None)
         return self.enqueue(id(thing), name if type(name) is str else f"a {kind.__name__}", thing)
+
+    def key(self, key: Any) -> Any:
+        """An attribute's name is no text that could name a file."""
+        return key if type(key) is str and key.isidentifier() else self.describe(key)
+
+    def library_object(self, thing: Any) -> Any:
+        """Its own name, which differs from the one that it is reached by if it was swapped in."""
+        given = [getattr(thing, key, None) for key in ("__module__", "__qualname__", "__name__")]
+        names = [name for name in given if type(name) is str]
+        self.found.names.update(names[-1:])
+        is_python_class = isinstance(thing, type) and not _is_native(thing)
+        is_open = is_python_class and not thing.__module__.startswith("flowseg.")
+        return ["library", names, self.describe(patches.in_class(thing)) if is_open else None]
+
+    def library_attribute(self, module: ModuleType, after: Sequence[dis.Instruction]) -> Any:
+        """What a chain such as scipy.ndimage.label leads to now."""
+        thing: Any = module
+        for step in after:
+            if step.opname not in _ATTRIBUTE_LOADS or not isinstance(thing, ModuleType):
+                break
+            with warnings.catch_warnings(action="ignore"):
+                thing = getattr(thing, step.argval, None)
+            is_patched = isinstance(thing, functools.partial) or patches.is_patch(
+                thing, step.argval
+            )
+            if is_patched or id(thing) in _OPAQUE:
+                return self.describe(thing)
+        if _is_generator(getattr(thing, "__self__", None)):
+            self.found.obstacle = f"it draws on the global random state of {module.__name__}"
+        return repr(thing) if type(thing) in (bool, int, float, str) else self.library_object(thing)
 
     def expand(self, part: Any) -> Any:
         if isinstance(part, _Constant):
@@ -184,7 +262,7 @@ class _Walk:
             return thing.function, tuple(_classes_in(list(thing.hints.values())))
         if isinstance(thing, type | ModuleType):
             members = {key: part for key, part in vars(thing).items() if key not in _BOOKKEEPING}
-            return type(thing), getattr(thing, "__bases__", ()), sorted(members.items())
+            return type(thing), getattr(thing, "__bases__", ()), dict(sorted(members.items()))
         if isinstance(thing, MethodType):
             return thing.__func__, thing.__self__
         if isinstance(thing, staticmethod | classmethod):
@@ -206,6 +284,11 @@ class _Walk:
             return thing.py_func, repr(thing.targetoptions), repr(thing.locals), signatures
         if type(thing).__module__.startswith("numba.") and callable(thing):
             raise TypeError("Numba code other than a jit function")
+        if _is_generator(thing):
+            self.found.generators.append(thing)
+        if type(thing).__module__.startswith("sklearn.") and hasattr(thing, "get_tree_stats"):
+            state = thing.__getstate__()  # without the four counters that each query advances
+            return type(thing), state[:7], state[11:]
         return self.reduced(thing)
 
     def reduced(self, thing: Any) -> Any:
@@ -225,7 +308,9 @@ class _Walk:
         code = function.__code__
         if is_library and hasattr(function, "registry") and hasattr(function, "dispatch"):
             return ["singledispatch", self.describe(function.registry)]
-        state = function.__defaults__, function.__kwdefaults__, function.__closure__, vars(function)
+        # The node's own are among its settings.
+        keywords = None if function is self.root else function.__kwdefaults__
+        state = function.__defaults__, keywords, function.__closure__, vars(function)
         return [
             code.co_qualname if is_library else self.code(code, function.__globals__),
             self.describe(state),
@@ -249,14 +334,21 @@ class _Walk:
                 continue
             # The flag bits of `arg` matter, but an index into the constants shifts with docstrings.
             flags = None if is_constant else step.arg
-            described.append([step.opname, flags, self.describe(operand)])
+            is_name = type(operand) in (str, tuple) and (
+                not is_constant or any(s.opname in _TAKING_NAMES for s in steps[index : index + 2])
+            )
+            described.append(
+                [step.opname, flags, repr(operand) if is_name else self.describe(operand)]
+            )
             if step.opname in ("LOAD_GLOBAL", "LOAD_NAME"):
                 described.append(self.global_name(namespace, step.argval, steps[index + 1 :]))
             elif step.opname == "IMPORT_NAME":
                 level, names = steps[index - 2].argval, steps[index - 1].argval
                 described.append(self.local_import(namespace, step.argval, names, level))
-            elif step.opname in _ATTRIBUTE_LOADS and step.argval in _OPAQUE_ATTRIBUTES:
-                self.found.obstacle = f"it uses {step.argval}"
+            elif step.opname in _ATTRIBUTE_LOADS:
+                self.found.names.add(step.argval)
+                if step.argval in _OPAQUE_ATTRIBUTES:
+                    self.found.obstacle = f"it uses {step.argval}"
         return described
 
     def global_name(
@@ -266,12 +358,13 @@ class _Walk:
         if name not in namespace:
             return self.describe(vars(sys.modules["builtins"]).get(name))
         thing = namespace[name]
+        self.found.names |= {name} & {"__file__"}
         if isinstance(thing, ModuleType) and after and after[0].opname in _ATTRIBUTE_LOADS:
             attribute = after[0].argval
-            if attribute in vars(thing) and not self.is_library(vars(thing)):
+            if self.is_library(vars(thing)):
+                return [thing.__name__, self.library_attribute(thing, after)]
+            if attribute in vars(thing):
                 return self.global_name(vars(thing), attribute, after[1:])
-            if id(vars(thing).get(attribute)) in _OPAQUE:
-                return self.describe(vars(thing)[attribute])
         if callable(thing) or isinstance(thing, ModuleType):
             return self.describe(thing)
         return self.enqueue((id(namespace), name), name, _Constant(thing))
@@ -296,6 +389,19 @@ class _Constant:
 @functools.lru_cache(maxsize=1024)
 def _instructions(code: CodeType) -> list[dis.Instruction]:
     return [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
+
+
+def _array(array: NDArray[Any]) -> Any:
+    if array.dtype.names:  # field by field, since the padding between them is arbitrary
+        return {name: _array(array[name]) for name in array.dtype.names}
+    return [repr(array.dtype), array.shape, hashlib.sha256(array.tobytes()).hexdigest()]
+
+
+def _is_generator(thing: Any) -> bool:
+    if isinstance(thing, random.SystemRandom):  # it has no state
+        return False
+    kinds = np.random.Generator, np.random.RandomState, np.random.BitGenerator, random.Random
+    return isinstance(thing, kinds)
 
 
 def _is_native(kind: type) -> bool:

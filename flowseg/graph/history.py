@@ -3,10 +3,14 @@
 from collections.abc import Mapping
 from functools import cached_property
 
+from flowseg.graph import libraries
 from flowseg.graph.cache import Cache
 from flowseg.graph.codec import digest_json
 from flowseg.graph.plan import Task
 from flowseg.graph.recipes import Recipe
+
+_BASE = ""
+"""Under this name are the versions that every recipe has only as a digest."""
 
 
 class History:
@@ -25,10 +29,15 @@ class History:
         return self._read(self._keys[1])
 
     def explain(self, task: Task, new: Recipe) -> str:
-        return _difference(task, (self._on_these or self._on_any).get(task.name), new)
+        earlier = self._on_these or self._on_any
+        old = earlier.get(task.name)
+        if old and old.get("base") != new["base"]:
+            old = old | {"libraries": earlier.get(_BASE, {}) | old["libraries"]}
+            new = new | {"libraries": libraries.base_versions() | new["libraries"]}
+        return _difference(task, old, new)
 
     def record(self, used: Mapping[str, Recipe]) -> None:
-        current = (self._on_these or self._on_any) | dict(used)
+        current = (self._on_these or self._on_any) | dict(used) | {_BASE: libraries.base_versions()}
         if self._name and current != self._on_these:
             self._cache.write(self._keys[0], current)
             if _without_inputs(current) != _without_inputs(self._on_any):

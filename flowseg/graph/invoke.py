@@ -7,7 +7,6 @@ from typing import Any
 from flowseg.errors import InputError, NodeError
 from flowseg.graph.plan import Task
 from flowseg.graph.plugins import users_traceback
-from flowseg.graph.purity import watching_reads
 from flowseg.graph.value import Value
 
 
@@ -24,11 +23,8 @@ def invoke(task: Task, values: Mapping[str, Value], subject: str) -> dict[str, V
         return NodeError(f'{subject}: node "{name}" ({node.name}) {headline}{details}')
 
     try:
-        if node.built_in:
-            returned = node.function(*arguments, **task.settings)
-        else:
-            with watching_reads(node):
-                returned = node.function(*arguments, **copy.deepcopy(task.settings))
+        settings = task.settings if node.built_in else copy.deepcopy(task.settings)
+        returned = node.function(*arguments, **settings)
     except Exception as error:
         if node.built_in and isinstance(error, InputError):
             raise failure(f"cannot run: {error}") from None

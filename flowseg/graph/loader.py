@@ -9,11 +9,11 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field
 
 from flowseg.errors import PipelineError, Place, Problem, suggest
-from flowseg.graph import edits
+from flowseg.graph import edits, named_files
 from flowseg.graph.document import MAX_BYTES, MAX_LEVELS, Document, read_document
 from flowseg.graph.node import as_json
 from flowseg.graph.plugins import find_node, known_nodes, known_types
-from flowseg.graph.spec import FORMAT, Spec, Step, owner
+from flowseg.graph.spec import FORMAT, Spec, Step, node_and_setting, owner
 
 MAX_NODES = 10_000
 NAME = r"\w[\w-]*"
@@ -152,11 +152,11 @@ class Loader:
             return
         node = spec.steps[name].node if entry.use is None else find_node(entry.use)
         if isinstance(entry.use, Spec):
-            self._nest(spec, name, entry.use, given)
+            self._nest(spec, name, entry.use, given, part.folder)
             return
         if node is None and self._names_pipeline(entry.use):
             inner = self.load(entry.use, part.folder, part.place("use"))
-            self._nest(spec, name, inner, given)
+            self._nest(spec, name, inner, given, part.folder)
             return
         if node is None and entry.use is not None:
             mend = suggest(str(entry.use), [*known_nodes(), *self.built_in])
@@ -167,7 +167,7 @@ class Loader:
         if name in spec.steps and node is not None and node is not step.node:
             step = edits.swapped(spec, name, node, part.place("use"), given)
         _vacate(spec, name)
-        spec.steps[name] = _overlaid(replace(step, node=node), given)
+        spec.steps[name] = _overlaid(replace(step, node=node), given, part.folder)
 
     def _edit_missing(self, spec: Spec, name: str, given: Step) -> None:
         if name in spec.forwards or any(owner(source) == name for source in spec.forwards):
@@ -191,7 +191,7 @@ class Loader:
     def _names_pipeline(self, use: Any) -> bool:
         return isinstance(use, str) and (use in self.built_in or "." in use or "/" in use)
 
-    def _nest(self, spec: Spec, name: str, inner: Spec, given: Step) -> None:
+    def _nest(self, spec: Spec, name: str, inner: Spec, given: Step, folder: Path) -> None:
         """Add another pipeline's nodes as `name/inner`. Its inputs are the ports."""
         where = f'node "{name}": '
         replaced = spec.steps.pop(name, None)
@@ -208,6 +208,7 @@ class Loader:
 
         _vacate(spec, name)
         spec.nested[name] = wires
+        spec.notes += inner.notes
         for inner_name, step in inner.steps.items():
             rewired = {port: outside(source) for port, source in step.wires.items()}
             outer: dict[tuple[str, ...], Place] = {
@@ -221,11 +222,12 @@ class Loader:
             spec.forwards.setdefault(name, outside(source))
             spec.forwards[f"{name}.{label}"] = outside(source)
         for key, value in given.settings.items():
-            target, _, setting = key.partition(".")
+            target, setting = node_and_setting(key)
             place = given.place("with", key)
             if target in inner.steps and setting:
                 change = Step(None, {}, {setting: value}, {("with", setting): place})
-                spec.steps[f"{name}/{target}"] = _overlaid(spec.steps[f"{name}/{target}"], change)
+                changed = f"{name}/{target}"
+                spec.steps[changed] = _overlaid(spec.steps[changed], change, folder)
             else:
                 mend = f"Write NODE.SETTING. {suggest(target, inner.steps)}"
                 self._report(place, f'{where}"{key}" is no setting of the pipeline.', mend)
@@ -247,10 +249,14 @@ def _step_as_written(entry: NodeEntry, part: Document) -> Step:
     return Step(None, wires, settings, places)
 
 
-def _overlaid(step: Step, change: Step) -> Step:
+def _overlaid(step: Step, change: Step, folder: Path) -> Step:
+    """`folder` is where the change's paths start."""
     wires = {port: source for port, source in {**step.wires, **change.wires}.items() if source}
     places = {**step.places, **change.places, (): step.place()}
-    return Step(step.node, wires, {**step.settings, **change.settings}, places)
+    settings = {**step.settings, **change.settings}
+    if step.node:
+        settings |= named_files.anchored(step.node, change.settings, folder)
+    return replace(step, wires=wires, settings=settings, places=places)
 
 
 def _vacate(spec: Spec, name: str) -> None:

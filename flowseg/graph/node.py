@@ -12,6 +12,7 @@ import pydantic
 import pydantic_core
 
 from flowseg.errors import UsageError
+from flowseg.graph.named_files import mentions_path
 from flowseg.graph.value import Value
 
 P = ParamSpec("P")
@@ -103,6 +104,11 @@ class Node(Generic[P, R]):
     @property
     def first_output(self) -> Port:
         return next(iter(self.outputs.values()))
+
+    @cached_property
+    def path_settings(self) -> tuple[str, ...]:
+        """The settings that name files or folders."""
+        return tuple(name for name in self.defaults if mentions_path(self.hints[name]))
 
     @property
     def summary(self) -> str:

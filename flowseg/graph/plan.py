@@ -1,13 +1,16 @@
 """A checked pipeline, cut down to what was asked for and put in running order."""
 
+import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import networkx as nx
 
 from flowseg.graph.check import dependency_graph
+from flowseg.graph.named_files import paths_in
 from flowseg.graph.node import AnyNode, as_json
 from flowseg.graph.spec import Spec, owner
 from flowseg.graph.value import Value
@@ -26,6 +29,18 @@ class Task:
     @cached_property
     def feeders(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(map(owner, self.wires.values())))
+
+    @cached_property
+    def paths(self) -> tuple[Path, ...]:
+        """The files and folders that its settings name."""
+        return tuple(paths_in([self.settings[name] for name in self.node.path_settings]))
+
+    def covers(self, name: str) -> bool:
+        """Whether a file is one of its paths, or lies within one."""
+        if not self.paths or "\0" in name:
+            return False
+        file = Path(os.path.realpath(name))
+        return any(file.is_relative_to(os.path.realpath(path)) for path in self.paths)
 
     @cached_property
     def settings_json(self) -> dict[str, Any]:

@@ -1,6 +1,8 @@
 """Guards around a user's node, against state that its fingerprint cannot see."""
 
 import os
+import pickle
+import random
 import sys
 import threading
 import weakref
@@ -10,16 +12,18 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from flowseg.graph import libraries
+import numpy as np
+
+from flowseg.graph import libraries, named_files
 from flowseg.graph.codec import digest_json
+from flowseg.graph.file_signs import sign_of_files
 from flowseg.graph.fingerprint import Fingerprint, fingerprint
-from flowseg.graph.node import AnyNode
 from flowseg.graph.plan import Task
 
-_seen_reading: weakref.WeakKeyDictionary[Any, str] = weakref.WeakKeyDictionary()
-"""Nodes seen to read something, and their memoisers, which may have kept what was read."""
+_seen_impure: weakref.WeakKeyDictionary[Any, str] = weakref.WeakKeyDictionary()
+"""What nodes were seen to do. It holds for their memoisers too, which may have kept the outcome."""
 _refreshed_for: weakref.WeakKeyDictionary[Any, str] = weakref.WeakKeyDictionary()
-_running: dict[int, AnyNode] = {}
+_running: dict[int, Task] = {}
 """By thread."""
 
 _READS = {
@@ -39,52 +43,63 @@ _SYSTEM_FILES = ("/proc/", "/sys/", "/dev/null")
 
 
 def outside_input(task: Task, found: Fingerprint) -> str | None:
-    """Something that a user's node depends on and no key covers, if there is any sign of one."""
+    """Why a user's node depends on something that no key covers, if there is any sign of it."""
     for suspect in (task.node, *found.memoisers):
-        if suspect in _seen_reading:
-            for memoiser in found.memoisers:
-                _seen_reading.setdefault(memoiser, _seen_reading[suspect])
-            return _seen_reading[suspect]
-    # Compiled code reads unseen, so with any further library a file's name is sign enough.
-    texts = [*found.texts, *_texts_in(task.settings_json)] if found.libraries else []
-    return next((text for text in texts if "." in text and os.path.isfile(text)), None)  # noqa: PTH113
-
-
-def _texts_in(data: Any) -> Iterator[str]:
-    if isinstance(data, str):
-        yield data
-    elif isinstance(data, dict | list):
-        for part in data.values() if isinstance(data, dict) else data:
-            yield from _texts_in(part)
-
-
-def refresh_memoisers(found: Fingerprint) -> None:
-    """Make Numba kernels and lru_caches forget what other code or constants gave them.
-
-    Numba freezes constants into machine code, and its disk cache misses edits in other files.
-    Left alone, it would put an old result under a new key.
-    """
-    for memoiser in reversed(found.memoisers):
-        current = digest_json(fingerprint(memoiser).code)
-        if _refreshed_for.get(memoiser) != current:
-            (getattr(memoiser, "recompile", None) or memoiser.cache_clear)()
-            _refreshed_for[memoiser] = current
+        if suspect in _seen_impure:
+            return _seen_impure[suspect]
+    return sign_of_files(task, found)
 
 
 @contextmanager
-def watching_reads(node: AnyNode) -> Iterator[None]:
-    """Note it if the node reads a file, lists a folder, or asks another program."""
+def watching(task: Task, found: Fingerprint) -> Iterator[None]:
+    """Note it if a user's node reads a file, asks another program or draws on shared randomness."""
     _install_hook()
-    thread = threading.get_ident()
-    outer, _running[thread] = _running.get(thread), node
+    _refresh_memoisers(task, found)
+    thread, randomness = threading.get_ident(), _random_states(found)
+    outer, _running[thread] = _running.get(thread), task
     try:
         yield
     finally:
         del _running[thread]
+        if _random_states(found) != randomness:
+            _seen_impure[task.node] = "it draws on random state that it shares with other code"
+        suspects = [*found.memoisers]
         if outer:  # one node ran a pipeline of others
             _running[thread] = outer
-            if node in _seen_reading:
-                _seen_reading[outer] = _seen_reading[node]
+            suspects.append(outer.node)
+            if task.paths:
+                _seen_impure[outer.node] = f"it reads {task.paths[0]}"
+        for suspect in suspects if task.node in _seen_impure else ():
+            _seen_impure[suspect] = _seen_impure[task.node]
+
+
+def _random_states(found: Fingerprint) -> Any:
+    """The global ones, which a library may use too, and any that the node holds."""
+    if not (found.packages or "random" in found.standard):
+        return None
+    held = [np.random.get_state(legacy=False), *found.generators]
+    return random.getstate(), pickle.dumps(held)
+
+
+def _refresh_memoisers(task: Task, found: Fingerprint) -> None:
+    """Make Numba kernels and lru_caches forget what other code, constants or files gave them.
+
+    Numba freezes constants into machine code, and its disk cache misses edits in other files.
+    Left alone, it would put an old result under a new key.
+    """
+    files = named_files.identities(task) if found.memoisers else None
+    for memoiser in reversed(found.memoisers):
+        is_kernel = hasattr(memoiser, "recompile")
+        current = digest_json([fingerprint(memoiser).code, None if is_kernel else files])
+        if _refreshed_for.get(memoiser) == current:
+            continue
+        if is_kernel:
+            memoiser._cache.disable()  # nothing on disk can be trusted, and the disk may be full
+            memoiser._cache.flush = lambda: None
+            memoiser.recompile()
+        else:
+            memoiser.cache_clear()
+        _refreshed_for[memoiser] = current
 
 
 @cache
@@ -104,8 +119,9 @@ def _on_event(event: str, arguments: tuple[Any, ...]) -> None:
             return
     if not libraries.is_installed(name):  # an installed package's files count by its version
         own = _running.get(threading.get_ident())
-        for node in [own] if own else list(_running.values()):  # a thread that one of them started
-            _seen_reading[node] = name
+        for task in [own] if own else list(_running.values()):  # a thread that one of them started
+            if not task.covers(name):
+                _seen_impure[task.node] = f"it reads {name}"
 
 
 def _is_loading_code() -> bool:

@@ -5,8 +5,8 @@ from functools import cached_property
 from typing import Any
 
 from flowseg import source
-from flowseg.graph import codec, libraries, purity
-from flowseg.graph.fingerprint import Fingerprint, fingerprint
+from flowseg.graph import codec, libraries, named_files, purity
+from flowseg.graph.fingerprint import Fingerprint, fingerprint, fingerprint_of_patches
 from flowseg.graph.node import AnyNode
 from flowseg.graph.plan import Plan, Task
 from flowseg.graph.value import Value
@@ -23,10 +23,20 @@ class Recipes:
 
     def __init__(self) -> None:
         self._fingerprints: dict[AnyNode, Fingerprint] = {}
+        self._files: dict[str, dict[str, Any]] = {}
 
     @cached_property
     def _source(self) -> str | None:
         return source.digest()
+
+    @cached_property
+    def _base(self) -> str:
+        return codec.digest_json(libraries.base_versions())
+
+    @cached_property
+    def _patches(self) -> Fingerprint:
+        """What users' code has replaced in the libraries that built-in nodes call."""
+        return fingerprint_of_patches(source.library_names())
 
     def fingerprint(self, node: AnyNode) -> Fingerprint:
         if node not in self._fingerprints:
@@ -38,18 +48,22 @@ class Recipes:
         if self._source is None:
             raise UncacheableError("flowseg's source has changed since it was loaded")
         if not task.node.built_in and (outside := purity.outside_input(task, found)):
-            raise UncacheableError(f"it reads {outside}")
-        if found.obstacle:
-            raise UncacheableError(found.obstacle)
+            raise UncacheableError(outside)
+        if obstacle := found.obstacle or self._patches.obstacle:
+            raise UncacheableError(obstacle)
+        files = named_files.identities(task)
+        if self._files.setdefault(task.name, files) != files:
+            raise UncacheableError("a file that it reads changed during the run")
         for wired in task.wires.values():
             if identities[wired] is None:
                 raise UncacheableError(f'"{wired}" cannot be identified')
         return {
             "node": task.node.name,
-            "settings": task.settings_json,
+            "settings": task.settings_json | files,
             "inputs": {port: identities[wired] for port, wired in task.wires.items()},
-            "code": {"flowseg": self._source, **found.code},
-            "libraries": libraries.base_versions() | found.libraries,
+            "code": {"flowseg": self._source, **self._patches.code, **found.code},
+            "base": self._base,
+            "libraries": self._patches.libraries | found.libraries,
         }
 
 

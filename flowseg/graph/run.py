@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass
 from time import perf_counter
 from typing import Literal, NamedTuple
@@ -79,11 +80,13 @@ class Run:
             self.values[source] = self.inputs[source].load()
 
     def compute(self, task: Task) -> None:
-        if not task.node.built_in:
-            purity.refresh_memoisers(self.recipes.fingerprint(task.node))
-        started, loading = perf_counter(), startup.seconds()
-        self.values |= invoke(task, self.values, self.subject)
-        seconds = perf_counter() - started
+        is_own = task.node.built_in
+        with (
+            nullcontext() if is_own else purity.watching(task, self.recipes.fingerprint(task.node))
+        ):
+            started, loading = perf_counter(), startup.seconds()
+            self.values |= invoke(task, self.values, self.subject)
+            seconds = perf_counter() - started
         cost = max(seconds - (startup.seconds() - loading), 0)
         self.records[task.name] = Record("computed", seconds, cost, "the cache is off")
         self.settle(task)

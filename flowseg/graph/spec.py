@@ -1,6 +1,6 @@
 """A pipeline as written: flat, and not yet checked."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
@@ -21,6 +21,8 @@ class Step:
     wires: Mapping[str, str]
     settings: Mapping[str, Any]
     places: Mapping[tuple[str, ...], Place] = field(compare=False)
+    choices: Mapping[str, Sequence[str]] = field(default_factory=dict, compare=False)
+    """The sources that would fit each port that a swap left open."""
 
     def place(self, *address: str) -> Place:
         return self.places.get(address) or self.places[()]
@@ -135,3 +137,9 @@ class Spec:
 def owner(source: str) -> str:
     """The node or input that a source belongs to."""
     return source.partition(".")[0]
+
+
+def node_and_setting(address: str) -> tuple[str, str]:
+    """Of "node.setting", or of "outer.inner.setting" in a pipeline that is used as a node."""
+    *names, setting = address.split(".")
+    return ("/".join(names), setting) if names else (address, "")

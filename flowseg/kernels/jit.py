@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from typing import Any, TypeVar, cast
 
@@ -9,6 +10,7 @@ import numba
 from numba.core import event
 
 from flowseg import startup
+from flowseg.machine_code import CheckedCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -23,10 +25,10 @@ def _compiled(function: Function, fastmath: set[str] = _FASTMATH, **options: boo
 
 def kernel(function: Function) -> Function:
     """Compile on first call, without the GIL, and keep the machine code on disk if possible."""
-    try:
-        return _compiled(function, cache=True)
-    except RuntimeError:  # neither the installation nor the home folder is writable
-        return _compiled(function)
+    compiled: Any = _compiled(function)
+    with suppress(RuntimeError):  # neither the installation nor the home folder is writable
+        compiled._cache = CheckedCache(function)
+    return cast(Function, compiled)
 
 
 def inline(function: Function) -> Function:

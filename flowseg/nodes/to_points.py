@@ -1,5 +1,3 @@
-import logging
-from functools import cache
 from typing import Annotated
 
 import numpy as np
@@ -32,10 +30,10 @@ def to_points(
     ] = 1.0,
     pixel_size: Annotated[
         float | None,
-        Field(ge=1e-9, le=1e9, description="Without a focal length: a pixel's width, or one unit."),
+        Field(ge=1e-9, le=1e9, description="A pixel's width, if the view is orthographic."),
     ] = None,
 ) -> Points:
-    """Points in space from depth: through a pinhole if a focal length is given, else orthographic.
+    """Points in space from depth: through a pinhole of a focal length, or else orthographic.
 
     x runs right, y down and z away from the camera. An xyz image is only scaled.
     """
@@ -44,10 +42,14 @@ def to_points(
         height, width = depth.shape
         across = np.arange(width) - ((width - 1) / 2 if cx is None else cx)
         down = np.arange(height)[:, None] - ((height - 1) / 2 if cy is None else cy)
-        z, size = data[0], np.full(depth.shape, pixel_size or depth_scale)
+        z, size = data[0], np.full(depth.shape, pixel_size or 0.0)
         focal = fx or fy
         if not (focal or pixel_size):
-            _say_orthographic()
+            raise InputError(
+                "depth gives no planes without the view that it was taken from. Set fx, a camera's "
+                "focal length in pixels, or pixel_size if the view is orthographic, as in "
+                "--set points.fx=525."
+            )
         widths, heights = (z / focal, z / (fy or focal)) if focal else (size, size)
         data = np.stack([across * widths, down * heights, z])
     if np.abs(data).max() > 1e18:
@@ -55,11 +57,3 @@ def to_points(
     gaps = np.linalg.norm(np.diff(data, axis=2), axis=0)[depth.valid[:, 1:] & depth.valid[:, :-1]]
     gap = float(np.median(gaps)) if gaps.size else 0.0
     return Points(data.astype(np.float32), resolution=(gap or depth_scale,) * 3, mask=depth.mask)
-
-
-@cache
-def _say_orthographic() -> None:
-    logging.getLogger("flowseg").warning(
-        "Depth is taken as orthographic, which bends the planes that a camera saw. "
-        "Set points.fx for a camera, or points.pixel_size for a scanner."
-    )

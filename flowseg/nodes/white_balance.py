@@ -4,11 +4,16 @@ import numpy as np
 from pydantic import Field, NonNegativeInt
 
 from flowseg import srgb
+from flowseg.arrays import Floats
 from flowseg.errors import InputError
 from flowseg.graph.node import node
 from flowseg.values import Image
 
 Box = tuple[NonNegativeInt, NonNegativeInt, NonNegativeInt, NonNegativeInt]
+
+_KELVINS = np.geomspace(2700, 15_000, 64)
+_LAMP_TOLERANCE = 0.025
+"""In CIE 1960 u, v. It admits fluorescent tubes' green, and glowing bodies down to 2200 K."""
 
 
 @node(store=False)
@@ -21,7 +26,10 @@ def white_balance(
     ] = None,
     hide_patch: Annotated[bool, Field(description="Mask it, so that it is not measured.")] = True,
 ) -> Image:
-    """Scale red, green and blue in linear light so that a grey patch is neutral."""
+    """Scale red, green and blue in linear light so that a grey patch is neutral.
+
+    A patch whose colour is not that of grey under a lamp or the sky is refused.
+    """
     left, top, width, height = patch
     box = np.s_[top : top + height, left : left + width]
     if top + height > image.shape[0] or left + width > image.shape[1]:
@@ -34,8 +42,25 @@ def white_balance(
     grey = np.median(linear[box][image.valid[box]], axis=0)
     if grey.min() < 1e-3 or (not image.linear and grey.max() >= 1):
         raise InputError("the patch is black or overexposed, so its colour cannot be measured.")
+    if _distance_from_lamps(grey) > _LAMP_TOLERANCE:
+        raise InputError(
+            f"the patch is #{srgb.encode(grey).tobytes().hex()}, a colour that no ordinary light "
+            "gives to grey. Has the card moved?"
+        )
     target = srgb.TO_XYZ[1] @ grey if lightness is None else srgb.linear_from_lab([lightness, 0, 0])
     balanced = Image(linear * (target / grey).astype(np.float32), image.mask, linear=True)
     outside = np.ones(image.shape, np.bool_)
     outside[box] = False
     return balanced.masked(outside) if hide_patch else balanced
+
+
+def _distance_from_lamps(linear: Floats) -> float:
+    """From the colours of glowing bodies, by Krystek's (1985) fit of the Planckian locus."""
+    x, y, z = srgb.TO_XYZ @ linear * (0.95047, 1, 1.08883)
+    powers = _KELVINS ** np.arange(3)[:, None]
+    u = (0.860117757, 1.54118254e-4, 1.28641212e-7) @ powers
+    u /= (1, 8.42420235e-4, 7.08145163e-7) @ powers
+    v = (0.317398726, 4.22806245e-5, 4.20481691e-8) @ powers
+    v /= (1, -2.89741816e-5, 1.61456053e-7) @ powers
+    scale = x + 15 * y + 3 * z
+    return float(np.hypot(4 * x / scale - u, 6 * y / scale - v).min())

@@ -3,12 +3,17 @@
 import itertools
 import json
 import math
+import os
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from flowseg.errors import PipelineError, Place, Problem, suggest
 from flowseg.graph.document import Document
 from flowseg.graph.node import Node
+from flowseg.graph.spec import node_and_setting
 
 MAX_VARIANTS = 10_000
 SWAP, SET, SKIP = range(3)
@@ -27,23 +32,32 @@ class Level(NamedTuple):
 def label_of(value: Any) -> str:
     if isinstance(value, Node):
         return value.name
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, os.PathLike):
+        return str(value)
     if isinstance(value, dict) and value.get("skip") is True:
         return "skip"
     if (
         isinstance(value, dict)
-        and set(value) <= {"use", "with"}
-        and isinstance(value.get("with", {}), dict)
+        and set(value) <= {"use", "with", "in"}
+        and all(isinstance(value.get(key, {}), dict) for key in ("with", "in"))
     ):
-        settings = ", ".join(
-            f"{key}={label_of(part)}" for key, part in value.get("with", {}).items()
-        )
+        given = value.get("in", {}) | value.get("with", {})
+        settings = ", ".join(f"{key}={label_of(part)}" for key, part in given.items())
         use = label_of(value["use"]) if "use" in value else ""
         return f"{use}({settings})" if use and settings else use or settings or "keep"
-    return value if isinstance(value, str) else json.dumps(value, default=label_of)
+    return value if isinstance(value, str) else json.dumps(value, default=_plain)
+
+
+def _plain(value: Any) -> Any:
+    return value.tolist() if hasattr(value, "tolist") else getattr(value, "name", str(value))
 
 
 def read_levels(name: str, part: Document, problems: list[Problem]) -> dict[str, Level]:
     """A list of levels, or levels by label."""
+    if isinstance(part.data, tuple | range | np.ndarray):
+        part = replace(part, data=list(part.data))
     if not (isinstance(part.data, list | dict) and part.data):
         mend = "Write a list, as in [1, 2], or levels by name."
         problems.append(Problem(part.place(), f'factor "{name}" has no levels.', mend))
@@ -59,7 +73,7 @@ def read_levels(name: str, part: Document, problems: list[Problem]) -> dict[str,
 
 
 def _level(name: str, given: Document) -> Level:
-    value, (node, _, setting) = given.data, name.partition(".")
+    value, (node, setting) = given.data, node_and_setting(name)
 
     def of_node(entry: Any, phase: int) -> Level:
         place = given.place()

@@ -24,7 +24,11 @@ class StudyFile(BaseModel):
     truth: Path | None = None
     vary: dict[str, Any] = {}
     scenes: int | None = Field(None, ge=1, le=100_000)
-    ignore: int | None = Field(None, ge=0)
+    ignore: int | str | list[int] | None = None
+    page: int | None = None
+    bits: int | None = None
+    mask_keeps: int | str | list[int | str] | None = None
+    max_megapixels: float | None = None
     inputs: dict[str, Path] = {}
     choose_on: DataEntry | None = None
     combine: Literal["product", "one-at-a-time", "list"] | None = None

@@ -40,12 +40,11 @@ def merge_runs(
     repeats: int,
     scorers: Sequence[Scorer],
     has_truth: bool,
-    ignore: int | None,
 ) -> list[Run]:
     labels = pipeline.spec.outputs["labels"]
     stages = make_plan(pipeline.spec, {"labels": labels}).tasks
     random = [name for name, task in stages.items() if "seed" in task.settings and repeats > 1]
-    scored = with_scores(pipeline, scorers, has_truth, ignore)
+    scored = with_scores(pipeline, scorers, has_truth)
     scored = scored.add("score/small", nodes.thumbnail, raster=labels)
     wanted = {name: name for name in [*(f"score-{each.name}" for each in scorers), "score/small"]}
     runs = []

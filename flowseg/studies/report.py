@@ -11,7 +11,7 @@ from flowseg.drawing.pages import render
 from flowseg.graph.diagram import svg
 from flowseg.studies import tables
 from flowseg.studies.findings import Findings
-from flowseg.studies.statistics import RESAMPLES, Difference
+from flowseg.studies.statistics import Difference
 
 
 def report(findings: Findings) -> Iterator[bytes]:
@@ -40,7 +40,6 @@ def report(findings: Findings) -> Iterator[bytes]:
         graph=svg(study.variants[0].pipeline.plan(), _varied_nodes(findings)),
         gallery=list(_gallery(findings)),
         number=tables.number,
-        resamples=RESAMPLES,
     )
 
 

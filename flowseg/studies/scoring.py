@@ -1,14 +1,18 @@
 """Attaching score nodes to a pipeline."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from flowseg import nodes
-from flowseg.errors import PipelineError, Place, Problem, suggest
+from flowseg.batch.sources import Case
+from flowseg.errors import InputError, PipelineError, Place, Problem, UsageError, suggest
+from flowseg.files.options import Stored
+from flowseg.files.reading import truth_holds
 from flowseg.graph.node import AnyNode, Node
 from flowseg.graph.plugins import known_nodes
 from flowseg.pipeline import Pipeline
-from flowseg.values import Image, Labels, Score, Value
+from flowseg.values import Image, Labels, Score, Truth, Value
 
 WITH_TRUTH = (
     "covering",
@@ -52,25 +56,44 @@ def scorers_of(entries: Iterable[Any], place: Place) -> list[Scorer]:
     return list(scorers.values())
 
 
-def with_scores(
-    pipeline: Pipeline, scorers: Sequence[Scorer], has_truth: bool, ignore: int | None
-) -> Pipeline:
+def check_ignored(cases: Iterable[Case], ignore: Stored | None) -> None:
+    """A label to ignore that no truth has is a slip, which would leave the void to be scored."""
+    is_any_read = False
+    for case in () if ignore is None else cases:
+        with suppress(InputError):  # reported with that picture's results
+            if not case.fault and "truth" in case.given:
+                if truth_holds(case.given["truth"], ignore or 0):
+                    return
+                is_any_read = True
+    if is_any_read:
+        raise UsageError(
+            f"No truth has the label {ignore} that is to be ignored. "
+            "In a colour truth, give the colour, as in --ignore '#e0e0c0'."
+        )
+
+
+def inferred_wires(pipeline: Pipeline, scorers: Sequence[Scorer], has_truth: bool) -> Iterator[str]:
+    """What users' scores take by its type."""
+    own = [scorer for scorer in scorers if not scorer.node.built_in]
+    steps = with_scores(pipeline, own, has_truth).spec.steps if own else {}
+    for scorer in own:
+        for port, source in steps[f"score-{scorer.name}"].wires.items():
+            yield f'The score "{scorer.name}" takes "{port}" from "{source}".'
+
+
+def with_scores(pipeline: Pipeline, scorers: Sequence[Scorer], has_truth: bool) -> Pipeline:
     """The pipeline with the outputs `score-NAME`. A score's ports are wired by their types."""
     spec, labels = pipeline.spec, pipeline.spec.outputs["labels"]
     added: dict[str, Any] = {}
     offers: list[tuple[str, type[Value] | None]] = [(labels, Labels)]
 
-    def offer(name: str, node: AnyNode, settings: Any = None, **wires: str) -> str:
-        added[name] = {"use": node, "in": wires, "with": settings}
+    def offer(name: str, node: AnyNode, **wires: str) -> None:
+        added[name] = {"use": node, "in": wires}
         offers.append((name, node.outputs[""].type))
-        return name
 
     if has_truth:
-        truth = "truth"
-        if ignore is not None:
-            truth = offer("score/truth", nodes.ignore_label, {"label": ignore}, truth=truth)
-        offers.append((truth, nodes.overlaps.ports["truth"].type))
-        offer("score/overlaps", nodes.overlaps, labels=labels, truth=truth)
+        offers.append(("truth", Truth))
+        offer("score/overlaps", nodes.overlaps, labels=labels, truth="truth")
     if image := next((name for name, kind in spec.inputs.items() if kind is Image), None):
         offer("score/lab", nodes.to_lab, image=image)
     offers += spec.inputs.items()

@@ -1,14 +1,13 @@
-"""Means over images, and paired bootstrap intervals of their differences."""
+"""Means over images, and paired intervals of their differences."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 
 from flowseg.arrays import Doubles
-
-RESAMPLES = 2000
 
 
 class Difference(NamedTuple):
@@ -36,7 +35,8 @@ class Measure(NamedTuple):
     def difference(self, pairs: Sequence[tuple[int, int]]) -> Difference:
         """The mean of first − second over pairs of variants, on the images that all of them have.
 
-        Images are resampled with replacement, the same ones for both sides.
+        The interval is Student's, with the jackknife's standard error. Where images weigh the
+        same, that is exactly the paired t interval.
         """
         variants = np.array(pairs).T.ravel()
         shared = (self.weights[variants] > 0).all(axis=0)
@@ -46,25 +46,14 @@ class Measure(NamedTuple):
         weighted = self.values[variants][:, shared] * weights
         signs = np.repeat([1, -1], len(pairs)) / len(pairs)
 
-        def under(counts: Doubles) -> Doubles:
-            return np.asarray((counts @ weighted.T / (counts @ weights.T)) @ signs)
-
-        size = weights.shape[1]
-        resampled = np.concatenate([under(counts) for counts in _resamples(size)])
-        low, high = (
-            np.percentile(resampled, (2.5, 97.5)).round(12) if size > 1 else (np.nan, np.nan)
-        )
-        return Difference(float(under(np.ones(size))), float(low), float(high))
-
-
-def _resamples(size: int) -> Iterator[Doubles]:
-    """How often each image is drawn, in batches of bounded size."""
-    random, batch = np.random.default_rng(0), max(1, min(RESAMPLES, 200_000 // size))
-    for _ in range(-(-RESAMPLES // batch)):
-        draws = random.integers(0, size, (batch, size)) + size * np.arange(batch)[:, None]
-        yield (
-            np.bincount(draws.ravel(), minlength=draws.size).reshape(batch, size).astype(np.float64)
-        )
+        sums, totals = weighted.sum(axis=1, keepdims=True), weights.sum(axis=1, keepdims=True)
+        mean, size = float(signs @ (sums / totals)[:, 0]), weights.shape[1]
+        if size == 1:
+            return Difference(mean, np.nan, np.nan)
+        without_each = signs @ ((sums - weighted) / (totals - weights))
+        error = np.sqrt((size - 1) * without_each.var())
+        margin = float(error * scipy.special.stdtrit(size - 1, 0.975))
+        return Difference(mean, round(mean - margin, 12), round(mean + margin, 12))
 
 
 class Effect(NamedTuple):

@@ -5,17 +5,18 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Unpack
 
-from flowseg.errors import PipelineError, Place, Problem, suggest
+from flowseg.errors import PipelineError, Place, Problem, UsageError, suggest
 from flowseg.files.finding import PathLike
+from flowseg.files.options import Reading, ReadingOptions
 from flowseg.graph.document import Document, read_document
 from flowseg.graph.loader import Loader
 from flowseg.graph.merge import MergedPlan
 from flowseg.pipeline import BUILT_IN, STUDIES
 from flowseg.studies.file_model import DataEntry, StudyFile
 from flowseg.studies.job import Run, StudyJob, merge_runs
-from flowseg.studies.scoring import WITH_TRUTH, WITHOUT_TRUTH, Scorer, scorers_of
+from flowseg.studies.scoring import WITH_TRUTH, WITHOUT_TRUTH, Scorer, inferred_wires, scorers_of
 from flowseg.studies.variants import Variant, VariantBuilder
 from flowseg.values import Image
 
@@ -44,7 +45,7 @@ class Study:
     """The set to "report" on, and any set to "choose" the best variant on."""
     inputs: dict[str, Path]
     repeats: int
-    ignore: int | None
+    reading: Reading
     files: set[Path]
     """Its pipeline files."""
 
@@ -56,10 +57,20 @@ class Study:
     def job(self) -> StudyJob:
         merged, has_truth = MergedPlan(), self.data["report"].has_truth
         runs: list[list[Run]] = [
-            merge_runs(merged, variant.pipeline, self.repeats, self.scorers, has_truth, self.ignore)
+            merge_runs(merged, variant.pipeline, self.repeats, self.scorers, has_truth)
             for variant in self.variants
         ]
         return StudyJob.of(merged, runs, self.columns.index(self.rank_by))
+
+    @cached_property
+    def notes(self) -> list[str]:
+        """All wiring that was inferred rather than written, and the settings that swaps dropped."""
+        has_truth = self.data["report"].has_truth
+        notes: list[str] = []
+        for variant in self.variants:
+            notes += variant.pipeline.notes
+            notes += inferred_wires(variant.pipeline, self.scorers, has_truth)
+        return list(dict.fromkeys(notes))
 
     def work(self) -> tuple[int, int]:
         """Stages to run for each image: shared, and if each variant ran alone. Scores aside."""
@@ -72,10 +83,11 @@ def load_study(
     *,
     images: PathLike | Iterable[PathLike] | None = None,
     truth: PathLike | None = None,
+    **reading: Unpack[ReadingOptions],
 ) -> Study:
     """A built-in study, a file, or the same as a dict. Raises PipelineError with every mistake.
 
-    `images` and `truth` replace the study's own.
+    `images`, `truth` and the reading options replace the study's own.
     """
     loader = Loader(BUILT_IN)
     if isinstance(study, Mapping):
@@ -106,7 +118,7 @@ def load_study(
         data,
         inputs,
         file.repeats,
-        file.ignore,
+        _reading(file, document, reading),
         loader.files,
     )
     if loaded.rank_by not in loaded.columns:
@@ -116,6 +128,16 @@ def load_study(
         raise loader.refusal(document.place("choose_on"), "only one of the sets has truths.")
     loaded.work()  # checks the scores' wiring
     return loaded
+
+
+def _reading(file: StudyFile, document: Document, given: ReadingOptions) -> Reading:
+    own: Any = {name: getattr(file, name) for name in ReadingOptions.__annotations__}
+    try:
+        Reading.of(own, file.ignore)
+    except UsageError as error:
+        raise PipelineError([Problem(document.place(), str(error))]) from None
+    replaced = {name: option for name, option in given.items() if option is not None}
+    return Reading.of(own | replaced, file.ignore)
 
 
 def _data(

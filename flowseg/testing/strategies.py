@@ -105,7 +105,7 @@ def _features(kind: type[v.Features], scene: Scene) -> st.SearchStrategy[Any]:
     if kind in converters:
         return _images(scene).map(converters[kind])
     if kind is v.Points:
-        return _depths(scene).map(nodes.to_points)
+        return _depths(scene).map(lambda depth: nodes.to_points(depth, pixel_size=1))
     if kind is v.Normals:
         tilted = np.moveaxis(scene.field(3) - (0.5, 0.5, 1.2), -1, 0)
         return st.just(v.Normals(tilted / np.linalg.norm(tilted, axis=0), mask=scene.mask))

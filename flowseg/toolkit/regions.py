@@ -1,6 +1,6 @@
 """Connected regions and their neighbours."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import skimage
@@ -65,3 +65,31 @@ def ranks_by_size(sizes: NDArray[Any]) -> Ids:
     ranks = np.zeros(len(sizes), np.int32)
     ranks[np.argsort(-sizes[1:], kind="stable") + 1] = np.arange(1, len(sizes))
     return ranks
+
+
+class Parted(NamedTuple):
+    """Regions cut apart along a mask's gaps."""
+
+    labels: Labels
+    origins: Ids
+    """For each id from 0, the id that it had. One piece of each region keeps its id."""
+    parts: Ids
+    """For each id from 0, the connected part of the mask in which it lies."""
+
+
+def parted_by_mask(regions: Labels) -> Parted | None:
+    """None if the mask is in one piece."""
+    if regions.mask is None:
+        return None
+    parts = connected(Labels(regions.mask.astype(np.int32)))
+    if parts.highest < 2:
+        return None
+    pieces = connected(regions)
+    of_pieces = np.column_stack([classes_of(pieces, regions), classes_of(pieces, parts)])
+    of_pieces[0] = 0
+    pairs, pair_of_piece = np.unique(of_pieces, axis=0, return_inverse=True)
+    is_further = np.append(False, pairs[1:, 0] == pairs[:-1, 0])
+    ids = np.where(is_further, regions.highest + np.cumsum(is_further), pairs[:, 0])
+    table = np.zeros((ids.max() + 1, 2), np.int32)
+    table[ids] = pairs
+    return Parted(pieces.relabelled(ids[pair_of_piece.ravel()]), table[:, 0], table[:, 1])

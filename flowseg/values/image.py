@@ -9,6 +9,7 @@ from flowseg.arrays import Bytes, Mask
 from flowseg.drawing import rasters
 from flowseg.errors import InputError
 from flowseg.graph.value import Laws, Value, array_of
+from flowseg.values import codes
 from flowseg.values.raster import Raster
 
 
@@ -26,8 +27,11 @@ class Image(Raster):
     linear: bool = False
 
     @classmethod
-    def from_array(cls, array: ArrayLike) -> "Image":
-        """From grey or sRGB, with or without alpha: uint8, uint16, bool, or floats of 0..1."""
+    def from_array(cls, array: ArrayLike, bits: int | None = None) -> "Image":
+        """From grey or sRGB, with or without alpha: uint8, uint16, bool, or floats of 0..1.
+
+        `bits` is the depth of integers that do not fill their type, such as 12 in uint16.
+        """
         pixels = np.asarray(array)
         pixels = pixels[..., None] if pixels.ndim == 2 else pixels
         if pixels.ndim != 3 or not 1 <= pixels.shape[2] <= 4 or pixels.size == 0:
@@ -35,16 +39,19 @@ class Image(Raster):
                 f"An array of shape {np.shape(array)} is no picture. Give rows × columns, "
                 "or rows × columns × 1 to 4 channels (grey or RGB, then alpha)."
             )
+        if pixels.dtype.kind not in "biuf":
+            raise InputError(f"An array of {pixels.dtype} is no picture. Give numbers.")
         mask: Any = None
         if isinstance(array, np.ma.MaskedArray):
             mask = ~np.ma.getmaskarray(array).reshape(pixels.shape).any(axis=2)
             pixels = array.filled(0).reshape(pixels.shape)
-        pixels = _as_codes(pixels)
-        if pixels.shape[2] in (2, 4):
-            opaque = pixels[..., -1] > 0
-            pixels, mask = pixels[..., :-1], opaque if mask is None else mask & opaque
-        pixels = np.broadcast_to(pixels, (*pixels.shape[:2], 3))
-        return cls(pixels, None if mask is None or mask.all() else mask)
+        white = 2**bits - 1 if bits else None
+        pixels, alpha = codes.split_channels(pixels, white)
+        if alpha is not None:
+            mask = codes.opaque(alpha, white) & (True if mask is None else mask)
+        mask = None if mask is None or mask.all() else mask
+        pixels = codes.as_codes(pixels, white, mask)
+        return cls(np.broadcast_to(pixels, (*pixels.shape[:2], 3)), mask)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -72,21 +79,3 @@ class Image(Raster):
 
     def png(self, context: Sequence[Value] = ()) -> bytes:
         return rasters.png(self.thumbnail())
-
-
-def _as_codes(pixels: NDArray[Any]) -> NDArray[Any]:
-    if pixels.dtype.kind == "u" and pixels.dtype.itemsize <= 2:
-        return pixels.astype(pixels.dtype.newbyteorder("="), copy=False)
-    if pixels.dtype.kind == "b":
-        return np.asarray(pixels * np.uint8(255))
-    if pixels.dtype.kind not in "iuf":
-        raise InputError(f"An array of {pixels.dtype} is no picture. Give numbers.")
-    low, high = pixels.min(), pixels.max()
-    if not (np.isfinite(low) and np.isfinite(high)):
-        raise InputError("The picture holds NaN or infinity. Mask those pixels, or replace them.")
-    if pixels.dtype.kind != "f" or low < -1e-3 or high > 1 + 1e-3:
-        raise InputError(
-            f"{pixels.dtype} values from {low:.4g} to {high:.4g} do not tell which value is white. "
-            "Give uint8 (0..255), uint16 (0..65535) or floats of 0..1."
-        )
-    return np.asarray(np.rint(np.clip(pixels, 0, 1) * np.float32(65535)), np.uint16)

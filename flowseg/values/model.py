@@ -44,6 +44,10 @@ class Model(Value):
         """The names of labels 1, 2 and so on."""
         return tuple(dict.fromkeys(self.names))
 
+    @property
+    def is_named(self) -> bool:
+        return self.names != self.default_names(len(self.names))
+
     def renamed(self, names: Mapping[int, str]) -> Self:
         """Name classes by their labels. Giving several the same name merges them."""
         if unknown := set(names) - set(range(1, len(self.classes) + 1)):
@@ -55,7 +59,8 @@ class Model(Value):
         yield "each component has a name", len(self.names) == len(self.mixture)
 
     def laws(self) -> Laws:
-        yield "max_distance is positive", self.max_distance is None or self.max_distance > 0
+        distance = self.max_distance
+        yield "max_distance is positive and finite", distance is None or 0 < distance < np.inf
 
     def _repr_html_(self) -> str:
         return f"<ol>{''.join(f'<li>{html.escape(name)}</li>' for name in self.classes)}</ol>"

@@ -37,17 +37,21 @@ class Outlines(Value):
             yield label, [[*ring, ring[0]] for ring in rings[start:end]]
 
     def geojson(self) -> dict[str, Any]:
-        """In pixel coordinates, with regions numbered as in the region table."""
-        names = dict(enumerate(self.names, 1))
-        features = [
-            {
-                "type": "Feature",
-                "properties": {"region": region, "label": label}
-                | ({"name": names[label]} if label in names else {}),
-                "geometry": {"type": "Polygon", "coordinates": rings},
-            }
-            for region, (label, rings) in enumerate(self.polygons(), 1)
-        ]
+        """In pixel coordinates, with regions numbered as in the region table.
+
+        `classification` is where QuPath looks for an object's class.
+        """
+        names, labels = dict(enumerate(self.names, 1)), np.unique(self.labels)
+        colours = dict(zip(labels.tolist(), distinct_colours(labels).tolist()))
+        features = []
+        for region, (label, rings) in enumerate(self.polygons(), 1):
+            properties: dict[str, Any] = {"region": region, "label": label}
+            if label in names:
+                properties["name"] = names[label]
+            name = names.get(label, f"class {label}")
+            properties["classification"] = {"name": name, "color": colours[label]}
+            geometry = {"type": "Polygon", "coordinates": rings}
+            features.append({"type": "Feature", "properties": properties, "geometry": geometry})
         return {"type": "FeatureCollection", "features": features}
 
     def svg(self) -> str:

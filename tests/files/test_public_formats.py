@@ -3,9 +3,9 @@
 import io
 
 import numpy as np
-import pi_heif
 import PIL.Image
 import PIL.ImageOps
+import pillow_heif
 import pytest
 from PIL import ImageCms
 
@@ -13,6 +13,7 @@ from flowseg.errors import InputError
 from flowseg.files import File, read_image
 
 REFUSED = {"float32.tiff": r"values from -3.141 to 3.141", "multipage.tiff": "3 pages"}
+REFUSED |= dict.fromkeys(["grey16_bigendian.tif", "grey16_deflate.tif"], "end at 694.*--bits")
 
 
 def shown(path):
@@ -64,7 +65,7 @@ def test_heic_at_both_depths(data):
     shallow, deep = (data / f"formats/misc/rgb{bits}.heif" for bits in (8, 10))
     assert read_image(deep).pixels.dtype == np.uint16
     for path in (shallow, deep):
-        assert np.abs(shown(path) - np.asarray(pi_heif.open_heif(path))).mean() < 1
+        assert np.abs(shown(path) - np.asarray(pillow_heif.open_heif(path))).mean() < 1
 
 
 def test_grey_transparency_at_every_depth(data):

@@ -72,7 +72,7 @@ def write_deep(suffix, pixels):
 @pytest.mark.parametrize("suffix", ["png", "tif", "pnm"])
 def test_sixteen_bits_are_kept(suffix):
     rgb, grey = np.uint16([[[256, 0, 0], [511, 0, 0]]]), np.uint16([[0, 255, 256, 32768]])
-    assert (read_image(write_deep(suffix, rgb)).pixels == rgb).all()
+    assert (read_image(File(write_deep(suffix, rgb), bits=16)).pixels == rgb).all()
     assert (read_image(write_deep(suffix, grey)).pixels == grey[..., None]).all()
 
 

@@ -301,7 +301,8 @@ class Options(pydantic.BaseModel):
 def f(x): return 1
 @flowseg.node
 def mine(number: Number, *, options: Options = Options(), tags: set[str] = set("abcdef")) -> Number:
-    return Number(float(norm.cdf(99) * f(0) * len(KMeans(1).fit([[0], [1]]).cluster_centers_)))
+    centres = KMeans(1, random_state=0).fit([[0], [1]]).cluster_centers_
+    return Number(float(norm.cdf(99) * f(0) * len(centres)))
 """
 
 

@@ -15,6 +15,7 @@ ROWS, COLUMNS = np.indices((60, 80))
 
 
 def run(name, depth, **camera):
+    camera = camera or {"pixel_size": 1}
     return flowseg.load(name).set("points", **camera).run(depth=depth, cache=False, keep=["points"])
 
 
@@ -50,7 +51,7 @@ def test_holes_are_0_and_their_neighbours_keep_the_planes_normal(hole):
     holes = np.random.default_rng(0).random(depth.shape) < 0.1
     holes[20:30, 20:50] = True
     depth[holes] = hole
-    normals = nodes.surface_normals(nodes.to_points(Depth.from_array(depth)))
+    normals = nodes.surface_normals(nodes.to_points(Depth.from_array(depth), pixel_size=1))
     expected = np.array([0.5, -0.25, -1]) / np.linalg.norm([0.5, 0.25, 1])
     assert cdist(normals.data[:, ~holes].T, [expected]).max() < 1e-4
     for name in ("ichimura-range", "planes"):
@@ -85,10 +86,21 @@ def test_depth_files_and_xyz_give_the_same_planes(cli):
     depth = np.uint16(2000 + 3 * abs(COLUMNS - 40.5) + 0.5)
     tifffile.imwrite("float.tif", depth.astype(np.float32))
     np.save("xyz.npy", np.dstack([COLUMNS - 39.5, ROWS - 29.5, depth]))
-    assert cli("run", "planes", save("deep.png", depth), "float.tif", "xyz.npy").status == 0
+    files = save("deep.png", depth), "float.tif", "xyz.npy"
+    assert cli("run", "planes", *files, "--set", "points.pixel_size=1").status == 0
     tables = [read_csv(f"flowseg-out/{name}/planes.csv") for name in ("deep", "float", "xyz")]
     assert len(tables[0]) == 2
     assert tables[0] == tables[1] == tables[2]
+
+
+@pytest.mark.parametrize("name", ["ichimura-range", "planes"])
+def test_depth_without_its_view_is_refused_every_time_but_xyz_needs_none(cli, name):
+    np.save("xyz.npy", np.dstack([COLUMNS, ROWS, 900.0 + ROWS]))
+    for _ in range(2):
+        ran = cli("run", name, save("deep.png", np.uint16(900 + ROWS)), "xyz.npy")
+        assert (ran.status, ran.out[:6]) == (1, "1 of 2")
+        assert "points.fx" in ran.err
+        assert "pixel_size" in ran.err
 
 
 def test_a_colour_picture_is_not_taken_for_depth():

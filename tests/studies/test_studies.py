@@ -176,6 +176,7 @@ def test_an_interrupted_study_resumes(executions, monkeypatch):
         write(file, loaded, name, image, entry)
 
     for changes, images_left in [({}, 1), ({"vary": {"bayes": ["skip"]}}, 3)]:
+        shutil.rmtree("out", ignore_errors=True)
         with monkeypatch.context() as patch:
             patch.setattr(running, "_write_rows", interrupted)
             with pytest.raises(KeyboardInterrupt):

@@ -1,0 +1,145 @@
+"""TIFF, at any depth and in any of its usual colour models."""
+
+import math
+from dataclasses import replace
+from typing import Any, BinaryIO
+
+import numpy as np
+from numpy.typing import NDArray
+
+from flowseg.errors import InputError
+from flowseg.files.formats import tiff_tags
+from flowseg.files.raw import CAMERA_RAW, Header, PageChooser, Raw
+from flowseg.values import codes
+
+_SPACES: dict[str, tuple[Any, int]] = {
+    "MINISWHITE": ("gray", 1),
+    "MINISBLACK": ("gray", 1),
+    "MASK": ("gray", 1),
+    "PALETTE": ("palette", 1),
+    "RGB": ("rgb", 3),
+    "YCBCR": ("rgb", 3),
+    "SEPARATED": ("cmyk", 4),
+    "CIELAB": ("lab", 3),
+}
+_PREMULTIPLIED, _STRAIGHT = 1, 2
+_JPEG = ("JPEG", "OJPEG")
+
+
+def open_tiff(file: BinaryIO, choose: PageChooser) -> Header:
+    from tifffile import TiffFile
+
+    tiff = TiffFile(file)
+    every: list[Any] = [part for page in tiff.pages for part in (page, *(page.pages or ()))]
+    if not every:
+        raise ValueError("it has no pages")
+    if any(map(tiff_tags.is_camera_raw, every)):
+        raise InputError(CAMERA_RAW)
+    pages = [page for page in every if not (page.is_reduced or _is_mask(page))] or every[:1]
+    if len(pages) == 1:
+        page, plane = pages[0], choose(pages[0].imagedepth * _planes_behind(tiff, pages[0]))
+    else:
+        planes = [(page, plane) for page in pages for plane in range(page.imagedepth)]
+        page, plane = planes[choose(len(planes))]
+    mask = _mask_of(page, every)
+    pixels = page.imagelength * page.imagewidth * page.imagedepth
+    return Header(pixels, lambda: _decode(page, plane, mask))
+
+
+def _is_mask(page: Any) -> bool:
+    return bool(page.is_mask or tiff_tags.colour_model(page) == "MASK")
+
+
+def _planes_behind(tiff: Any, page: Any) -> int:
+    """ImageJ, MetaMorph and tifffile may store a whole stack behind one directory."""
+    if page.is_imagej:
+        return int((tiff.imagej_metadata or {}).get("images", 1))
+    if page.is_stk:
+        return int((tiff.stk_metadata or {}).get("NumberPlanes", 1))
+    if page.is_shaped and (shaped := tiff.shaped_metadata[0]).get("truncated"):
+        return max(math.prod(shaped["shape"]) // int(page.size), 1)
+    return 1
+
+
+def _mask_of(page: Any, every: list[Any]) -> Any:
+    """A mask directory follows its picture, before the next one."""
+    following = every[next(index for index, each in enumerate(every) if each is page) + 1 :]
+    for other in following:
+        if not other.is_reduced:
+            return other if _is_mask(other) else None
+    return None
+
+
+def _stored(page: Any, plane: int = 0) -> NDArray[Any]:
+    """Rows × columns × samples."""
+    file = page.parent.filehandle
+    if max(map(sum, zip(page.dataoffsets, page.databytecounts)), default=0) > file.size:
+        raise ValueError("its pixels run past the end of the file")
+    if plane < page.imagedepth:
+        stored = page.asarray().reshape(page.shaped)[:, plane]
+    elif page.is_final:
+        file.seek(page.dataoffsets[0] + plane * page.nbytes)
+        dtype = page.parent.byteorder + page.dtype.char
+        stored = file.read_array(dtype, page.size).reshape(page.shaped)[:, 0]
+    else:
+        raise InputError("its stack is compressed behind one directory. Save it uncompressed.")
+    return np.reshape(np.moveaxis(stored, 0, -1), (page.imagelength, page.imagewidth, -1))
+
+
+def _decode(page: Any, plane: int, mask: Any) -> Raw:
+    model, compression = tiff_tags.colour_model(page), getattr(page.compression, "name", "")
+    has_other_inks = model == "SEPARATED" and page.tags.valueof("InkSet", 1) != 1
+    if model not in _SPACES or has_other_inks or (model == "YCBCR" and compression not in _JPEG):
+        raise InputError(f"its layout ({model}, {page.axes}) is not supported. Export it as RGB.")
+    space, colours = _SPACES[model]
+    stored = _stored(page, plane)
+    if stored.dtype.kind not in "biuf":
+        raise InputError(f"it holds {stored.dtype} numbers, not a picture.")
+    bits = page.bitspersample
+    is_packed = stored.dtype.kind == "u" and isinstance(bits, int) and bits < 8 * stored.itemsize
+    samples = stored[..., :colours]
+    raw = Raw(
+        samples,
+        space,
+        present=tiff_tags.not_nodata(page, samples),
+        white=2**bits - 1 if is_packed else None,
+        significant_bits=tiff_tags.significant_bits(page),
+        is_inverted=model == "MINISWHITE",
+        is_lossy=compression in _JPEG,
+        palette=_palette(page.colormap) if space == "palette" else None,
+        orientation=int(page.tags.valueof("Orientation", 1)),
+        encoding=tiff_tags.encoding(page),
+    )
+    if mask is not None:
+        kept = _stretched(_stored(mask)[..., 0] > 0, samples.shape[:2])
+        raw = replace(raw, present=kept if raw.present is None else kept & raw.present)
+    return _with_extra_samples(raw, stored[..., colours:], page.extrasamples)
+
+
+def _with_extra_samples(raw: Raw, extra: NDArray[Any], kinds: tuple[int, ...]) -> Raw:
+    """One may be alpha, whether or not the file says so. Any other is a band, or padding."""
+    kinds = (*kinds, *[0] * extra.shape[2])[: extra.shape[2]]
+    telling = [index for index, kind in enumerate(kinds) if kind or extra[..., index].any()]
+    if not telling:
+        return raw
+    kind, alpha = kinds[telling[0]], extra[..., telling[0]]
+    is_named = kind in (_PREMULTIPLIED, _STRAIGHT)
+    is_alpha = is_named or (raw.space != "gray" and codes.is_like_alpha(alpha, raw.white))
+    if len(telling) > 1 or not is_alpha or (raw.space == "gray" and len(kinds) > 1):
+        bands = raw.samples.shape[2] + extra.shape[2]
+        raise InputError(f"it has {bands} channels that are not colours and alpha. Export RGB.")
+    raw = replace(raw, alpha=alpha)
+    return raw.straightened() if kind == _PREMULTIPLIED else raw
+
+
+def _stretched(mask: NDArray[Any], shape: tuple[int, ...]) -> NDArray[Any]:
+    """The specification lets a mask have another resolution than its picture."""
+    if mask.shape == shape:
+        return mask
+    rows, columns = (np.arange(new) * old // new for old, new in zip(mask.shape, shape))
+    return np.asarray(mask[rows[:, None], columns])
+
+
+def _palette(colour_map: Any) -> Any:
+    """Writers widen 8-bit colours by 256, by 257 or not at all."""
+    return (colour_map.T >> (8 if colour_map.max() > 255 else 0)).astype(np.uint8)

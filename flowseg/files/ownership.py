@@ -1,0 +1,207 @@
+"""The one way in which results reach the disk.
+
+A file is replaced or deleted only if flowseg wrote it, for the same purpose, and it has not changed
+since. Files appear whole, and those of one result appear together.
+"""
+
+import hashlib
+import itertools
+import json
+import logging
+import os
+import signal
+import threading
+import uuid
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from flowseg.errors import UsageError
+
+LEDGER = ".flowseg-written"
+"""A line of JSON for each file that was written in a folder: its name, purpose and SHA-256."""
+_UNFINISHED = ".flowseg-unfinished"
+_CLOCK_SLACK_SECONDS = 2
+
+
+class Owner:
+    """Of the files that one kind of result puts in one folder."""
+
+    def __init__(
+        self,
+        folder: Path,
+        purpose: str,
+        inputs: Collection[Path] = (),
+        *,
+        overwrite: bool = False,
+    ) -> None:
+        """`inputs` are the resolved paths that the work reads, which are never replaced."""
+        self.folder, self.purpose, self.inputs, self.overwrite = folder, purpose, inputs, overwrite
+
+    def check(self, names: Iterable[str]) -> None:
+        """Raise UsageError unless each of these may be written."""
+        existing = [name for name in names if os.path.lexists(self.folder / name)]
+        written = self.written() if existing else {}
+        for name in () if self.overwrite else existing:
+            if cause := self._objection(self.folder / name, written.get(name)):
+                raise UsageError(f"{self.folder / name} {cause}. Write elsewhere, or move it away.")
+
+    def _objection(self, path: Path, digests: Collection[str] | None) -> str | None:
+        if path.resolve() in self.inputs:
+            return f"is an input of this {self.purpose}, and not flowseg's to replace"
+        finished = self.finished_without_digest(path.name) if digests is None else None
+        if not path.is_file() or (digests is None and finished is None):
+            return "is not flowseg's to replace"
+        if finished is not None:
+            is_unchanged = path.stat().st_mtime <= finished + _CLOCK_SLACK_SECONDS
+        else:
+            is_unchanged = self.digest(path) in (digests or ())
+        return None if is_unchanged else "has been changed since flowseg wrote it"
+
+    def written(self) -> Mapping[str, Collection[str]]:
+        """The digests of what has been written here for this purpose, by name."""
+        found: dict[str, set[str]] = {}
+        with suppress(OSError):
+            for line in (self.folder / LEDGER).read_bytes().splitlines():
+                with suppress(ValueError, TypeError):  # cut off by a full disk
+                    name, purpose, digest = json.loads(line)
+                    if purpose == self.purpose:
+                        found.setdefault(name, set()).add(digest)
+        return found
+
+    def finished_without_digest(self, name: str) -> float | None:
+        """If a file is known to be ours by other signs, the time by which it had been written."""
+        return None
+
+    def digest(self, path: Path) -> str:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+
+    def note(self, staged: Mapping[str, Path]) -> None:
+        """Before files take their places, so that no crash leaves them unclaimed."""
+        lines = (json.dumps([name, self.purpose, self.digest(staged[name])]) for name in staged)
+        with (self.folder / LEDGER).open("a", encoding="ascii") as ledger:
+            ledger.write("".join(f"\n{line}" for line in lines))
+
+    def write(self, files: Mapping[str, bytes], stale: Iterable[str] = ()) -> None:
+        with self.staging() as stage:
+            for name, content in files.items():
+                stage.add(name, [content])
+            stage.commit(stale)
+
+    def write_rerun(self, name: str, content: bytes, has_failures: bool) -> None:
+        """What is made from only some of its inputs does not take an earlier result away."""
+        path = self.folder / name
+        if has_failures and path.is_file() and path.read_bytes() != content:
+            self.set_aside([name])
+        self.write({name: content})
+
+    @contextmanager
+    def staging(self) -> Iterator["Stage"]:
+        """Nothing changes unless the stage is committed."""
+        self.folder.mkdir(parents=True, exist_ok=True)
+        stage = Stage(self)
+        try:
+            yield stage
+        finally:
+            for path in stage.paths.values():
+                path.unlink(missing_ok=True)
+
+    def remove(self, names: Collection[str]) -> None:
+        self.check(names)
+        for name in names:
+            (self.folder / name).unlink(missing_ok=True)
+
+    def set_aside(self, names: Collection[str]) -> None:
+        """Rename those that exist, as best.yaml to best.earlier-1.yaml, and say so."""
+        self.check(names)
+        paths = [self.folder / name for name in names if (self.folder / name).exists()]
+        for number in itertools.count(1):
+            targets = [path.with_stem(f"{path.stem}.earlier-{number}") for path in paths]
+            if not any(map(os.path.lexists, targets)):
+                break
+        kept = [str(path.rename(target)) for path, target in zip(paths, targets)]
+        logging.getLogger("flowseg").warning(f"The earlier results stay, as {', '.join(kept)}")
+
+    @contextmanager
+    def locked(self) -> Iterator[bool]:
+        """Keep other runs out of the folder. Yields whether the last one was interrupted."""
+        from filelock import FileLock, Timeout
+
+        marker = self.folder / _UNFINISHED
+        was_interrupted, lock = marker.exists(), FileLock(marker, timeout=0)
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            lock.acquire()
+        except Timeout:
+            raise UsageError(
+                f"Another run is writing to {self.folder}. Wait for it, or write elsewhere."
+            ) from None
+        except OSError as error:
+            raise UsageError(f"{self.folder}: cannot be written: {error.strerror}.") from None
+        is_unfinished = True
+        try:
+            yield was_interrupted
+            is_unfinished = False
+        except UsageError:
+            is_unfinished = was_interrupted
+            raise
+        finally:
+            if not is_unfinished:
+                with suppress(OSError):
+                    marker.unlink()
+            lock.release()
+
+
+class Stage:
+    """Files under hidden names, waiting to take their places together."""
+
+    def __init__(self, owner: Owner) -> None:
+        self.owner = owner
+        self.paths: dict[str, Path] = {}
+
+    def open(self, name: str) -> BinaryIO:
+        self.paths[name] = self.owner.folder / hidden_name()
+        return self.paths[name].open("xb")
+
+    def add(self, name: str, pieces: Iterable[bytes]) -> None:
+        with self.open(name) as file:
+            file.writelines(pieces)
+
+    def commit(self, stale: Iterable[str] = ()) -> None:
+        """`stale` names the earlier result's files. Those that are not replaced are deleted."""
+        folder, gone = self.owner.folder, [name for name in stale if name not in self.paths]
+        self.owner.check([*(name for name in self.paths if not self._is_there(name)), *gone])
+        with uninterrupted():
+            self.owner.note(self.paths)
+            for name in gone:
+                (folder / name).unlink(missing_ok=True)
+            for name, path in self.paths.items():
+                path.replace(folder / name)
+
+    def _is_there(self, name: str) -> bool:
+        """Nothing is lost by writing the same bytes again, whoever wrote them."""
+        old, new = self.owner.folder / name, self.paths[name]
+        is_alike = old.is_file() and old.stat().st_size == new.stat().st_size
+        return is_alike and old.read_bytes() == new.read_bytes()
+
+
+def hidden_name() -> str:
+    return f".flowseg-{uuid.uuid4().hex}"
+
+
+@contextmanager
+def uninterrupted() -> Iterator[None]:
+    """Hold Ctrl-C back until the block ends."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    held = []
+    previous = signal.signal(signal.SIGINT, lambda number, _: held.append(number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, previous)
+        if held:
+            signal.raise_signal(signal.SIGINT)

@@ -1,0 +1,113 @@
+"""A study's output folder, which belongs to one study."""
+
+import json
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import flowseg
+from flowseg.errors import InputError, UsageError
+from flowseg.files.ownership import Owner, Stage
+from flowseg.files.writing import json_file, table_file
+from flowseg.graph import libraries
+from flowseg.studies.file_model import FORMAT
+from flowseg.studies.findings import Findings
+from flowseg.studies.report import report
+from flowseg.studies.study import Study
+from flowseg.studies.tables import latex
+
+RECORD, ROWS, REPORT = "study.json", "results.csv", "report.html"
+_FILES = (RECORD, ROWS, "summary.csv", "summary.tex", "best.yaml", REPORT)
+
+
+class StudyFolder(Owner):
+    def __init__(self, folder: Path, study: Study) -> None:
+        super().__init__(folder, "study", study.files)
+        self.study = study
+
+    def _earlier(self) -> dict[str, Any]:
+        with suppress(OSError, ValueError, LookupError, TypeError):
+            record = json.loads((self.folder / RECORD).read_bytes())
+            if "flowseg" in record["versions"] and record["variants"]:
+                return dict(record)
+        return {}
+
+    def finished_without_digest(self, name: str) -> float | None:
+        """The report is written last."""
+        if not self._earlier():
+            return None
+        last = REPORT if (self.folder / REPORT).exists() else RECORD
+        return (self.folder / last).stat().st_mtime
+
+    def _has_results(self, record: dict[str, Any]) -> bool:
+        return bool(record) and (self.folder / ROWS).exists() and record.get("measured") != 0
+
+    def claim(self) -> None:
+        """Raise UsageError unless the folder is free for this study."""
+        self.check(_FILES)
+        earlier, now = self._earlier(), json.loads(json_file(self._identity()))
+        differences = [key for key in now if earlier.get(key, now[key]) != now[key]]
+        if differences and self._has_results(earlier):
+            raise UsageError(
+                f"{self.folder} holds another study, which differs in its {differences[0]}. "
+                "Write elsewhere, or delete it."
+            )
+
+    def _identity(self) -> dict[str, Any]:
+        """What is compared with what, on which data, and by which measures."""
+        study = self.study
+        sets = {
+            name: {
+                "images": list(map(self._relative, data.images)),
+                "truth": data.truth and self._relative(data.truth),
+                "scenes": data.scenes,
+                "page": study.reading.page,
+            }
+            for name, data in study.data.items()
+        }
+        return {
+            "variants": {each.name: each.pipeline.spec.as_data() for each in study.variants},
+            "data": sets,
+            "inputs": {name: self._relative(path) for name, path in study.inputs.items()},
+            "scores": {each.name: [each.node.name, each.settings] for each in study.scorers},
+            "rank_by": study.rank_by,
+            "repeats": study.repeats,
+            "ignore": study.reading.ignore,
+        }
+
+    def _relative(self, path: Path) -> str:
+        """So that data and results can be moved together."""
+        with suppress(ValueError):  # another drive
+            path = Path(os.path.relpath(path.resolve(), self.folder.resolve()))
+        return path.as_posix()
+
+    def save(self, stage: Stage, findings: Findings) -> None:
+        """Put the findings in place, beside the rows that are staged already."""
+        earlier = self._earlier()
+        measured = sum(each.failed.size for each in findings.sets.values()) - findings.failures
+        if self._has_results(earlier) and not measured:
+            errors = [error for each in findings.sets.values() for error in each.errors][:3]
+            kept = f"Nothing could be measured. The earlier results in {self.folder} stay."
+            raise InputError("\n".join([*errors, kept]))
+        record = {
+            "format": FORMAT,
+            "versions": {"flowseg": flowseg.__version__, **libraries.base_versions()},
+            **self._identity(),
+            "inferred": self.study.notes,
+            "measured": measured,
+            "failed": findings.failures,
+        }
+        stage.add(RECORD, [json_file(record)])
+        stage.add("summary.csv", [table_file(findings.summary)])
+        stage.add("summary.tex", [latex(findings).encode(errors="replace")])
+        if findings.best_index is not None:
+            best = self.study.variants[findings.best_index]
+            comment = f"# The best variant: {json.dumps(best.name)}\n"
+            stage.add("best.yaml", [(comment + best.pipeline.to_yaml()).encode(errors="replace")])
+        stage.add(REPORT, report(findings))
+        # A record without its data may be of another study of the same variants.
+        is_worse = "data" not in earlier or findings.failures > earlier["failed"]
+        if self._has_results(earlier) and is_worse:
+            self.set_aside(_FILES)
+        stage.commit(stale=_FILES)
