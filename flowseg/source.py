@@ -9,6 +9,7 @@ from itertools import accumulate
 from pathlib import Path
 
 _ROOT = Path(__file__).parent
+_IMPORT = re.compile(r"\n *(?:from (\w+)[\w.]* import|import (\w+)[\w.]*(?: as (\w+))?(?=\n))")
 _FILES = sorted(map(str, _ROOT.rglob("*.py")))
 
 
@@ -34,9 +35,7 @@ def _digest() -> str:
 def library_names() -> frozenset[str]:
     """The libraries that flowseg's source imports, and the dotted names that it uses in them."""
     text = b"\n".join(_texts()).decode()
-    imports = set(
-        re.findall(r"\n *(?:from (\w+)[\w.]* import|import (\w+)[\w.]*(?: as (\w+))?\n)", text)
-    )
+    imports = set(_IMPORT.findall(text))
     names: set[str] = set()
     for one, other, alias in imports:
         if (package := one or other) not in ("flowseg", *sys.stdlib_module_names):

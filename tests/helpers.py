@@ -1,11 +1,15 @@
 import csv
 import json
+import struct
 import subprocess
 import sys
+import zlib
 from pathlib import Path
 
+import imagecodecs
 import numpy as np
 import PIL.Image
+import tifffile
 
 import flowseg
 from flowseg.values import Features, Samples
@@ -33,6 +37,29 @@ def save(path, pixels, **options):
     Path(path).parent.mkdir(parents=True, exist_ok=True)
     PIL.Image.fromarray(np.asarray(pixels)).save(path, **options)
     return Path(path)
+
+
+def png_chunk(kind, content):
+    checked = kind + content
+    return struct.pack(">I", len(content)) + checked + struct.pack(">I", zlib.crc32(checked))
+
+
+def save_png(path, pixels, before=b"", after=b""):
+    """At any depth, with chunks before and after the pixels."""
+    plain = bytes(imagecodecs.png_encode(pixels))
+    Path(path).write_bytes(plain[:33] + before + plain[33:-12] + after + plain[-12:])
+    return Path(path)
+
+
+def save_tiff(path, pixels, **options):
+    if np.ndim(pixels) == 3 and np.shape(pixels)[2] >= 3:
+        options.setdefault("photometric", "rgb")
+    tifffile.imwrite(path, pixels, **options)
+    return Path(path)
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
 
 
 def segment(pipeline, image, **inputs):

@@ -47,12 +47,18 @@ def sign_of_files(task: Task, found: Fingerprint) -> str | None:
         if os.path.isfile(text):  # noqa: PTH113  (it never raises)
             return f"it reads {text}"
     for text in texts:
-        if text in found.paths or os.path.isdir(text) or _is_like_a_name(text, task, found):  # noqa: PTH112
+        if text in found.paths or _is_a_folder(text, found) or _is_like_a_name(text, task, found):
             return f'it may read a file, as it has the text "{text}"'
     suspects = found.names & _WAYS_TO_OTHER_FILES
     if not task.node.path_settings:
         suspects |= probes | {name for name in found.names if opens_unseen and _READER.search(name)}
     return f"it may read a file, as it uses {min(suspects)}" if suspects else None
+
+
+def _is_a_folder(text: str, found: Fingerprint) -> bool:
+    """A plain word, such as "labels", may be a folder's name by chance."""
+    could_be_meant = not text.isidentifier() or found.names & {"join", "Path", "sep"}
+    return bool(could_be_meant) and os.path.isdir(text)  # noqa: PTH112
 
 
 def _is_like_a_name(text: str, task: Task, found: Fingerprint) -> bool:

@@ -296,10 +296,10 @@ class _Walk:
         reducer = copyreg.dispatch_table.get(type(thing))
         parts = reducer(thing) if reducer else thing.__reduce_ex__(4)
         if isinstance(parts, str):
-            home = sys.modules.get(getattr(thing, "__module__", None) or type(thing).__module__)
-            is_compiled = isinstance(thing, BuiltinFunctionType) or callable(thing)
-            if is_compiled and not (home and self.is_library(vars(home))):
+            home = _home_of(thing, parts)
+            if callable(thing) and not (home and self.is_library(vars(home))):
                 raise TypeError(f"the compiled function {parts}")
+            self.found.names.add(parts)
             return type(thing), parts
         return type(thing), [list(part) if isinstance(part, Iterator) else part for part in parts]
 
@@ -389,6 +389,16 @@ class _Constant:
 @functools.lru_cache(maxsize=1024)
 def _instructions(code: CodeType) -> list[dis.Instruction]:
     return [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
+
+
+def _home_of(thing: Any, name: str) -> ModuleType | None:
+    """Some compiled functions, such as OpenCV's, do not know their module."""
+    module = getattr(thing, "__module__", None)
+    if module or not isinstance(thing, BuiltinFunctionType):
+        return sys.modules.get(module or type(thing).__module__)
+    loaded = (each for each in list(sys.modules.values()) if isinstance(each, ModuleType))
+    holders = (each for each in loaded if vars(each).get(name) is thing)
+    return next((each for each in holders if libraries.is_installed_module(vars(each))), None)
 
 
 def _array(array: NDArray[Any]) -> Any:

@@ -72,8 +72,13 @@ def _in_module(name: str, namespace: dict[str, Any]) -> dict[str, Any]:
 def _patches(module: str, namespace: dict[str, Any]) -> Iterator[tuple[str, Any]]:
     if libraries.is_installed_module(namespace):
         for name, part in list(namespace.items()):
-            # A library's private modules adapt each other's functions under the same names.
-            is_adapted = type(part) is functools.partial and "._" in module
-            is_adapted = is_adapted and getattr(part.func, "__module__", None) != module
-            if is_patch(part, "" if is_adapted else name):
+            if is_patch(part, "" if _is_borrowed(part, module) else name):
                 yield f"{module}.{name}", part
+
+
+def _is_borrowed(thing: Any, module: str) -> bool:
+    """Libraries adapt others' functions under the same names, and so do their private modules."""
+    if type(thing) is not functools.partial:
+        return False
+    home = str(getattr(thing.func, "__module__", None))
+    return home != module if "._" in module else home.partition(".")[0] != module.partition(".")[0]

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -41,6 +41,10 @@ class Task:
             return False
         file = Path(os.path.realpath(name))
         return any(file.is_relative_to(os.path.realpath(path)) for path in self.paths)
+
+    def __getstate__(self) -> dict[str, Any]:
+        # Without what was worked out from the settings, since a worker has its own paths.
+        return {field.name: getattr(self, field.name) for field in fields(self)}
 
     @cached_property
     def settings_json(self) -> dict[str, Any]:

@@ -54,13 +54,12 @@ class Cluster:
         self.load = Counter[str]()
         self.surveyed = 0.0
         # It would log tracebacks of the losses that are put into words here.
-        self.log = logging.getLogger("distributed")
-        self.log_level = self.log.level
+        self.log = logging.getLogger("distributed.client")
         try:
             self.client: Any = Client(address, timeout=10, set_as_default=False)
         except (OSError, ValueError) as error:
             raise UsageError(f"No Dask scheduler answers at {address}: {error}") from None
-        self.log.setLevel(logging.CRITICAL)
+        self.log.disabled = True
         try:
             if not self._await_workers():
                 raise UsageError(f'{address} has no workers. Start one with "dask worker".')
@@ -162,4 +161,4 @@ class Cluster:
     def close(self) -> None:
         with suppress(Exception):  # the scheduler may have gone
             self.client.close(timeout=5)
-        self.log.setLevel(self.log_level)
+        self.log.disabled = False

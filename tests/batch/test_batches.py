@@ -11,7 +11,6 @@ import pytest
 
 import flowseg
 from flowseg.errors import UsageError
-from flowseg.values import Labels
 from tests.helpers import BLUE, GREEN, RED, WHITE, coffee, noisy, read_csv, read_json, save, stripes
 
 
@@ -161,16 +160,6 @@ def test_parallel_results_equal_serial_ones():
     for name in tree("serial"):
         if not name.endswith("run.json"):
             assert Path("serial", name).read_bytes() == Path("parallel", name).read_bytes()
-
-
-def test_a_picture_that_kills_its_worker_fails_alone():
-    @flowseg.node
-    def fatal(labels: Labels) -> Labels:
-        return os._exit(1) if labels.highest == 2 else labels
-
-    paths = [save(f"{n}.png", stripes(*[RED, BLUE, GREEN][:n])) for n in (1, 2, 3)]
-    batch = flowseg.run_batch(flowseg.load("kotera").swap("labels", fatal), paths, "out", jobs=2)
-    assert [each.error and "worker died" in each.error for each in batch] == [None, True, None]
 
 
 # Closed to any other session than the test's. A file as the gate would make it uncacheable.

@@ -8,7 +8,7 @@ from hypothesis.extra.numpy import arrays
 from skimage.measure import label, regionprops
 
 from flowseg import nodes
-from flowseg.values import Labels
+from flowseg.values import Labels, Model
 from tests.helpers import BLUE, RED, read_csv, read_json, save, stripes
 
 maps = arrays(
@@ -77,3 +77,15 @@ def test_the_exported_files(cli, browse):
         [True, False],
         [False, True],
     )
+
+
+def test_qupath_finds_each_regions_class():
+    labels, model = Labels([[1, 2, 1]]), Model.from_colours({"leaf": "green", "spot": "brown"})
+    for known, names in [
+        (None, ["class 1", "class 2", "class 1"]),
+        (model, ["leaf", "spot", "leaf"]),
+    ]:
+        features = nodes.outlines(labels, known).geojson()["features"]
+        classes = [feature["properties"]["classification"] for feature in features]
+        assert [each["name"] for each in classes] == names
+        assert classes[0]["color"] == classes[2]["color"] != classes[1]["color"]

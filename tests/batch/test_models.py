@@ -1,8 +1,10 @@
+import itertools
 import json
 from pathlib import Path
 
 import numpy as np
 import pytest
+import skimage
 
 import flowseg
 from flowseg import nodes, srgb
@@ -133,6 +135,50 @@ def test_classes_are_named_merged_and_added_by_editing_the_file():
     assert apply("model.json", stripes(RED, GREEN, BLUE, YELLOW))[0, ::12].tolist() == [1, 2, 1, 3]
 
 
+def test_a_class_that_is_added_without_a_name_is_its_own():
+    classes = [{"name": "class 3", "colour": "red"}, {"name": "class 4", "colour": "lime"}]
+    Path("m.json").write_text(
+        json.dumps({"classes": [*classes, {"colour": "blue"}, {"colour": "yellow"}]})
+    )
+    assert apply("m.json", stripes(RED, GREEN, BLUE, YELLOW))[0, ::12].tolist() == [1, 2, 3, 4]
+
+
+def test_what_could_not_be_read_again_is_not_written(cli):
+    picture = save("a.png", stripes(RED, BLUE))
+    assert cli("fit", "kotera", picture, "-o", "m.json", "--max-distance", "inf").status == 0
+    model = read_model("m.json")
+    assert model.max_distance is None
+    assert cli("fit", "kotera", picture, "-o", "no.json", "--max-distance", "nan").status == 2
+    for unreadable in (model.renamed({1: ""}), model.replace(max_distance=np.inf)):
+        with pytest.raises(InputError):
+            write_model(unreadable, "no.json")
+    assert not Path("no.json").exists()
+
+
+def test_a_models_labels_have_the_pictures_size_though_its_pipeline_shrinks():
+    picture = stripes(RED, BLUE, BLUE, width=20, height=40)
+    fitted = flowseg.fit(
+        flowseg.load("jseg").set("small", pixels=200), save("a.png", picture)
+    ).model
+    recorded = json.loads(fitted.features)
+    recorded["nodes"]["small"] = {
+        "use": "shrink",
+        "in": {"features": "lab"},
+        "with": {"pixels": 200},
+    }
+    recorded["nodes"]["peers"]["in"]["features"] = "small"
+    for model in (fitted, fitted.replace(features=json.dumps(recorded))):
+        assert (apply(model, picture) == 1 + (picture[..., 0] > 100)).all()
+
+
+def test_the_mask_is_the_pictures_in_any_order_of_keywords():
+    model, picture = Model.from_colours({"red": RED}), stripes(RED)
+    given = {"model": model, "mask": np.eye(20, 12, dtype=bool), "image": picture}
+    for names in itertools.permutations(given):
+        result = flowseg.load("apply-model").run(**{name: given[name] for name in names})
+        assert (result["labels"] == given["mask"]).all()
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_model_written_from_colours(encoding):
     text = (
@@ -198,3 +244,23 @@ def test_the_backdrop_goes_under_uneven_light_and_a_spot_of_its_colour_stays():
 def test_an_unusable_patch_is_refused(patch, message):
     with pytest.raises(InputError, match=message):
         nodes.white_balance(Image(stripes(WHITE, width=80)), patch=patch)
+
+
+@pytest.mark.parametrize(
+    "colour", [RED, GREEN, BLUE, (60, 110, 40), (230, 120, 30), (200, 90, 190)]
+)
+def test_a_patch_that_has_slipped_off_the_grey_card_is_refused(colour):
+    with pytest.raises(InputError, match="no ordinary light"):
+        nodes.white_balance(Image(stripes(colour)), patch=(0, 0, 5, 5))
+
+
+@pytest.mark.parametrize(
+    "xy",
+    [(0.4476, 0.4074), (0.3721, 0.3751), (0.3805, 0.3769), (0.3457, 0.3585), (0.2696, 0.2802)],
+    ids=["tungsten", "F2", "F11", "D50", "shade"],
+)
+def test_grey_under_a_standard_light_is_balanced(xy):
+    x, y = xy
+    grey = skimage.color.xyz2rgb(0.2 * np.array([x / y, 1, (1 - x - y) / y]))
+    balanced = nodes.white_balance(Image.from_array(np.tile(grey, (5, 5, 1))), patch=(0, 0, 5, 5))
+    assert np.ptp(balanced.pixels) < 1e-6

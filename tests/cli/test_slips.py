@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import flowseg
-from tests.helpers import BLUE, GREEN, RED, read_json, save, stripes
+from tests.helpers import BLUE, GREEN, RED, contents, read_json, save, stripes
 
 
 @pytest.fixture(autouse=True)
@@ -15,10 +15,6 @@ def files(isolated):
     Path("study.yaml").write_text("pipeline: kotera\nscenes: 2\nvary: {bayes: [skip]}")
     Path("mine.yaml").write_text("extends: kotera")
     Path("model.json").write_text('{"format": 1, "classes": [{"name": "leaf", "colour": "green"}]}')
-
-
-def contents(folder):
-    return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
 
 
 @pytest.mark.parametrize(
@@ -95,6 +91,11 @@ def test_reports_can_be_kept_in_python_and_go_by_label():
     assert result["preview"].png().startswith(b"\x89PNG")
     with pytest.raises(KeyError, match='Did you mean "labels"'):
         result["label"]
+
+
+def test_the_class_table_is_kept_though_a_node_has_its_name():
+    result = flowseg.load("jseg").run(image=stripes(RED, BLUE), keep=["classes"])
+    assert result["classes"]["pixels"].sum() == 480
 
 
 def test_arrays_score_as_their_files_do():

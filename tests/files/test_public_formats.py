@@ -7,8 +7,10 @@ import PIL.Image
 import PIL.ImageOps
 import pillow_heif
 import pytest
+import tifffile
 from PIL import ImageCms
 
+import flowseg
 from flowseg.errors import InputError
 from flowseg.files import File, read_image
 
@@ -82,3 +84,19 @@ def test_png_gamma_makes_the_same_picture_look_the_same(data):
     dark, light = (shown(data / f"formats/pngsuite/g{gamma}n2c08.png") for gamma in ("03", "25"))
     # Each has its own gamma written across it.
     assert np.percentile(np.abs(dark - light), 90) <= 2
+
+
+def test_files_from_instruments(data):
+    names = "twelve_bit_declared", "twelve_bit_undeclared", "landsat_nodata", "goes_internal_mask"
+    nuclei, worms, landsat, goes = (data / f"instruments/{name}.tif" for name in names)
+    kotera = flowseg.load("kotera")
+    for path, bits in [(nuclei, None), (worms, 12)]:
+        expected = tifffile.imread(path) / 4095
+        assert (
+            np.abs(read_image(File(path, bits=bits)).pixels[..., 0] / 65535 - expected).max() < 1e-4
+        )
+    with pytest.raises(InputError, match="--bits"):
+        kotera.run(image=worms)
+    present = {landsat: tifffile.imread(landsat).any(axis=2), goes: tifffile.imread(goes, key=1)}
+    for path, expected in present.items():
+        assert ((kotera.run(image=path)["labels"] != 0) == expected).all()

@@ -18,7 +18,7 @@ from skimage.color import rgb2lab
 import flowseg
 from flowseg import nodes
 from flowseg.errors import InputError
-from flowseg.files import File, read_image, read_labels, read_mask
+from flowseg.files import File, read_image, read_labels
 from flowseg.files.writing import files_of
 from flowseg.values import Labels
 from tests.helpers import BLUE, COFFEE, GREEN, RED, coffee, save, stripes
@@ -207,15 +207,3 @@ def test_labels_are_written_and_read_back_exactly(count, suffix):
     labels = Labels(np.arange(count + 1).reshape(2, -1))
     Path("labels").write_bytes(files_of(labels)[suffix])
     assert read_labels("labels") == labels
-
-
-def test_masks_as_people_save_them():
-    disc = np.hypot(*np.ogrid[-20:20, -20:20]) < 12
-    white = disc * np.uint8(255)
-    paths = [save("bits.png", disc), save("ones.png", disc.astype(np.uint8)), save("a.jpg", white)]
-    paths += [
-        save("cut-out.png", np.dstack([0 * white, white])),
-        save("red.png", np.uint8(RED) * disc[..., None]),
-    ]
-    for path in paths:
-        assert (read_mask(path) == disc).all(), path

@@ -1,10 +1,8 @@
 """No edit to a user's code gives a stale hit."""
 
 import functools
-import importlib
 import sys
 from pathlib import Path
-from textwrap import dedent
 
 import numpy as np
 import pytest
@@ -12,42 +10,11 @@ import pytest
 import flowseg
 from flowseg import source
 from flowseg.graph import libraries
+from tests.graph.plugin_files import HEAD, NODE, SCRIPT, load, run
 from tests.graph.toys import Number, plus, single
-from tests.helpers import ROOT, computed, python
+from tests.helpers import computed, python
 
-HEAD = "import flowseg\nfrom tests.graph.toys import Number\n"
-NODE = """
-@flowseg.node
-def mine(number: Number, *, extra: float = 0) -> Number:
-    return Number(float({}))
-"""
-
-
-@pytest.fixture(autouse=True)
-def own_modules(monkeypatch):
-    monkeypatch.syspath_prepend(Path.cwd())
-    monkeypatch.setattr(sys, "dont_write_bytecode", True)
-    yield
-    forget_modules()
-
-
-def forget_modules():
-    for name in ("helper", "plugin"):
-        sys.modules.pop(name, None)
-    importlib.invalidate_caches()
-
-
-def load(code, helper=""):
-    forget_modules()
-    Path("helper.py").write_text(dedent(helper))
-    Path("plugin.py").write_text(HEAD + code)
-    return flowseg.load_plugin("plugin.py")
-
-
-def run(node, **options):
-    result = single(node).run(x=Number(0), **options)
-    return result["y"].amount, result.nodes["it"]
-
+pytestmark = pytest.mark.usefixtures("own_modules")
 
 # What comes before the node, what it returns, and the other file. @@ stands for the edited number.
 EDITS = {
@@ -175,15 +142,7 @@ def test_a_constant_changed_in_memory(decorator):
     assert run(plugin.mine, cache=False)[0] == 3
 
 
-SCRIPT = """
-from tests.graph.toys import single
-result = single(mine).run(x=Number(0))
-print(result["y"].amount, result.nodes["it"].status)
-"""
-
-
-def test_a_script_with_numbas_own_disk_cache_across_processes(monkeypatch):
-    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+def test_a_script_with_numbas_own_disk_cache_across_processes():
     kernel = "import numba\nfrom helper import g\nS = {'a', 'b', 'c'}\n"
     kernel += "@numba.njit(cache=True)\ndef f(): return g()"
     Path("script.py").write_text(HEAD + kernel + NODE.format("f() + 0 * len(S)") + SCRIPT)
@@ -306,8 +265,7 @@ def mine(number: Number, *, options: Options = Options(), tags: set[str] = set("
 """
 
 
-def test_ordinary_code_hits_in_another_process(monkeypatch):
-    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+def test_ordinary_code_hits_in_another_process():
     Path("script.py").write_text(HEAD + ORDINARY + SCRIPT + "print(result.nodes['it'].reason)")
     python("script.py")
     assert python("script.py") == "1.0 cached\n\n"

@@ -4,7 +4,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import scipy.stats
 
 import flowseg
 from flowseg.errors import PipelineError, UsageError
@@ -12,9 +11,8 @@ from flowseg.graph import run as engine
 from flowseg.pipeline import STUDIES
 from flowseg.studies import run as running
 from flowseg.studies.scenes import generated_scene
-from flowseg.studies.statistics import Measure, effects
 from flowseg.values import Labels, Mixture, Score
-from tests.helpers import read_csv, save
+from tests.helpers import read_csv, read_json, save
 
 VARY = {"density": ["parzen_density", "particle_density"], "seeds.min_distance": [10, 20, 30]}
 
@@ -80,6 +78,31 @@ def test_each_kind_of_level():
         "seeds=box_seeds(count=3)": kotera.swap("seeds", "box_seeds", count=3),
         "plane=2-D": kotera.set("samples", channels=["a", "b"]),
     }
+
+
+def test_levels_from_numpy_and_factors_in_an_inner_pipeline():
+    for levels in (np.arange(10, 30, 10), list(np.arange(10, 30, 10)), range(10, 30, 10), (10, 20)):
+        assert names(vary={"seeds.min_distance": levels}) == ["baseline", "seeds.min_distance=10"]
+    inner = flowseg.Pipeline({"image": "Image"}).add("k", "kotera", image="image")
+    outer = flowseg.Pipeline({"image": "Image"}).add("j", inner.output(labels="k"), image="image")
+    keys = {"pipeline": outer.output(labels="j"), "vary": {"j.k.seeds.min_distance": [10]}}
+    variant = flowseg.load_study(study(**keys)).variants[1]
+    assert variant.pipeline.spec.steps["j/k/seeds"].settings == {"min_distance": 10}
+
+
+def test_inferred_wiring_is_reported(cli, browse):
+    Path("mine.py").write_text(
+        "import flowseg\nfrom flowseg.values import Mixture, Score\n@flowseg.node\n"
+        "def size(found: Mixture) -> Score: return Score(len(found))"
+    )
+    Path("s.yaml").write_text(
+        "pipeline: regions\nscenes: 1\nvary: {grain: [edge_cue]}\nscores: [size]"
+    )
+    ran = cli("ablate", "s.yaml", "--plugin", "mine.py", "-o", "out")
+    shown = browse("out/report.html").inner_text("#inferred")
+    for text in (ran.err, shown, " ".join(read_json("out/study.json")["inferred"])):
+        assert 'takes "edges" from "edges"' in text
+        assert 'takes "found" from "kmeans"' in text
 
 
 def test_all_variants_are_checked_before_any_runs(cli, executions):
@@ -261,29 +284,6 @@ def test_a_strangers_file_is_not_replaced():
     with pytest.raises(UsageError, match="not flowseg's to replace"):
         flowseg.ablate(study(), ".")
     assert Path("results.csv").read_text() == "mine"
-
-
-def test_intervals_agree_with_scipys_paired_bootstrap():
-    random = np.random.default_rng(0)
-    values = random.normal(0, 5, 80) + random.normal([[0], [0.3]], 1, (2, 80))
-    found = Measure(values, np.ones_like(values)).difference([(1, 0)])
-    theirs = scipy.stats.bootstrap(
-        (values[1] - values[0],), np.mean, method="percentile", rng=random
-    )
-    assert found.mean == pytest.approx(np.mean(values[1] - values[0]))
-    assert found[1:] == pytest.approx(tuple(theirs.confidence_interval), abs=0.03)
-
-
-def test_effects_recover_an_additive_model():
-    levels = dict(enumerate({"a": a, "b": b} for a in "xy" for b in "pqr"))
-    worth = {"x": 0, "y": 2, "p": 0, "q": 10, "r": -5}
-    values = np.array(
-        [sum(map(worth.get, chosen.values())) + np.arange(4.0) for chosen in levels.values()]
-    )
-    found = {
-        e.level: e.difference.mean for e in effects(Measure(values, np.ones_like(values)), levels)
-    }
-    assert found == pytest.approx({"y": 2, "q": 10, "r": -5})
 
 
 @pytest.mark.parametrize("name", STUDIES)

@@ -73,10 +73,9 @@ def encoding(page: Any) -> Encoding:
         return encodings.of_profile(page.iccprofile)
     exif = page.tags.valueof("ExifTag")
     exif = exif if isinstance(exif, dict) else {}
-    interoperability = exif.get("InteroperabilityTag")
     found = encodings.of_exif(
         exif.get("ColorSpace"),
-        interoperability.get("InteroperabilityIndex") if isinstance(interoperability, dict) else "",
+        _interoperability_index(page, exif.get("InteroperabilityTag")),
         [x for name in ("WhitePoint", "PrimaryChromaticities") for x in _ratios(_tag(page, name))],
         next(iter(_ratios(exif.get("Gamma"))), None),
     )
@@ -90,6 +89,14 @@ def encoding(page: Any) -> Encoding:
         return np.stack(columns, axis=1) if len(columns) == 3 else columns[0]
 
     return replace(found, curve=curve)
+
+
+def _interoperability_index(page: Any, offset: Any) -> str:
+    """The value of the first entry in a directory that tifffile does not follow."""
+    if not isinstance(offset, int):
+        return ""
+    page.parent.filehandle.seek(offset + (20 if page.parent.is_bigtiff else 10))
+    return str(page.parent.filehandle.read(3), "latin-1")
 
 
 def _ratios(numbers: Any) -> list[float]:
