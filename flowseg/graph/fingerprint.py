@@ -58,6 +58,7 @@ _OPAQUE_ATTRIBUTES = {
 _BOOKKEEPING = {
     *("__doc__", "__dict__", "__weakref__", "__firstlineno__", "__slotnames__", "_abc_impl"),
     *("__annotations__", "__annotate_func__", "__annotations_cache__", "__dataclass_params__"),
+    "__classdictcell__",
     *("__builtins__", "__cached__", "__file__", "__loader__", "__path__", "__spec__"),
     *("__warningregistry__", "__signature__", "__pydantic_parent_namespace__"),
     # pydantic derives these from a model's fields and methods, with addresses in them.
