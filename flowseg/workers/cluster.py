@@ -35,6 +35,11 @@ def _environment(names: list[str]) -> dict[str, str | None]:
     return {"flowseg": source.digest(), "Python": python, **libraries.versions_of(names)}
 
 
+def _is_not_of_a_lost_result(record: logging.LogRecord) -> bool:
+    """Dask leaves a task behind when a worker dies while its result is being fetched."""
+    return not (record.exc_info and type(record.exc_info[1]).__name__ == "AllExit")
+
+
 class Cluster:
     def __init__(self, address: str, job: Callable[..., Any], plan: Plan, jobs: int | None) -> None:
         try:
@@ -60,6 +65,7 @@ class Cluster:
         except (OSError, ValueError) as error:
             raise UsageError(f"No Dask scheduler answers at {address}: {error}") from None
         self.log.disabled = True
+        logging.getLogger("asyncio").addFilter(_is_not_of_a_lost_result)
         try:
             if not self._await_workers():
                 raise UsageError(f'{address} has no workers. Start one with "dask worker".')

@@ -44,6 +44,13 @@ def test_a_wrong_command_gets_short_advice_and_changes_nothing(cli, command, adv
     assert contents(".") == before
 
 
+@pytest.mark.parametrize("command", ["run", "run kotera", "fit kotera photos", "score a", "ablate"])
+def test_a_missing_argument_is_named(cli, command):
+    ran = cli(*command.split())
+    assert ran.status == 2
+    assert "Error: Missing" in ran.err
+
+
 def test_a_misspelt_input_leaves_the_last_batch_as_it_was(cli):
     assert "3 classes" in cli("run", "kotera", "photos", "-o", "out").out
     before, ran = contents("out"), cli("run", "kotera", "fotos", "-o", "out")

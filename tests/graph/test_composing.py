@@ -121,7 +121,7 @@ names = st.sampled_from(["a", "no", "1e3", "null", "é", "x-y", "010", "true"])
 
 @given(
     st.lists(st.tuples(names, st.floats(-1e9, 1e9)), min_size=1, unique_by=lambda pair: pair[0]),
-    st.text(),
+    st.text(st.characters(codec="utf-8", exclude_characters="\0")),
 )
 def test_a_pipeline_built_in_python_loads_back_equal(steps, description):
     pipeline, last = flowseg.Pipeline({"x": Number}, description), "x"
@@ -130,6 +130,12 @@ def test_a_pipeline_built_in_python_loads_back_equal(steps, description):
     pipeline = pipeline.add("inner", single(divide), x=last).output(y="inner")
     pipeline.save("saved.yaml")
     assert flowseg.load("saved.yaml") == pipeline
+
+
+def test_a_pipeline_that_could_not_be_loaded_is_not_saved():
+    with pytest.raises(flowseg.errors.PipelineError, match="invalid character"):
+        single(plus).extend({"description": "\0"}).save("saved.yaml")
+    assert not Path("saved.yaml").exists()
 
 
 @pytest.mark.parametrize("name", BUILT_IN)

@@ -105,7 +105,7 @@ PATCHES = {
     "a mock": (scipy.ndimage, "gaussian_filter", lambda _: mock.Mock(return_value=[7]), BLUR),
     "under its own name": (np, "mean", doubled, "np.mean([1, 2])"),
     "a constant": (np, "euler_gamma", lambda _: 1.0, "np.euler_gamma"),
-    "the standard library": (os.path, "commonprefix", doubled, "len(os.path.commonprefix(['a']))"),
+    "the standard library": (os.path, "commonpath", doubled, "len(os.path.commonpath(['a']))"),
     "what a library calls": (
         scipy.ndimage,
         "label",
