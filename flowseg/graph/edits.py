@@ -50,13 +50,14 @@ def _singled_out(
     # A node that gives what fits, such as a filter, takes an earlier form of it and is no witness.
     givers = set(map(owner, fitting))
     witnesses = {n: step.wires for n, step in spec.steps.items() if n not in givers and n != name}
-    feeders = [witnesses[n] for n in map(owner, kept.values()) if n in witnesses]
+    old = spec.steps[name].wires
+    feeders = [witnesses[n] for n in map(owner, (kept or old).values()) if n in witnesses]
+    usual = in_full(wires[port] for wires in witnesses.values() if port in wires)
     signs = (
-        set(fitting),
         in_full(wires[port] for wires in feeders if port in wires),
         {source for source in fitting if port in re.split("[./]", source)[-2:]},
-        in_full(wires[port] for wires in witnesses.values() if port in wires),
-        in_full(source for old, source in spec.steps[name].wires.items() if old not in kept),
+        usual if len(usual) == 1 else set(),
+        in_full(source for dropped, source in old.items() if dropped not in kept),
         in_full(source for wires in witnesses.values() for source in wires.values()),
     )
     for sign in signs:

@@ -30,6 +30,9 @@ def resample(picture: Features) -> Samples:
         ("regions", "grain", "sharpness_cue", {"features": "features"}),
         ("regions", "strength", "sharpness_cue", {"features": "features"}),
         ("regions", "grain", "rarity_cue", {"classes": "classify"}),
+        ("regions", "features", "gaussian_prefilter", {"features": "small"}),
+        ("regions", "hierarchy", "merge_hierarchy", {"borders": "grain"}),
+        ("regions", "colour", "texture_histograms", {"features": "features"}),
         ("regions", "cut", sized_cut, {"features": "lab"}),
         ("kotera", "labels", "mrf_map", {"features": "prefilter", "mixture": "bayes"}),
         (
