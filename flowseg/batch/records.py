@@ -43,11 +43,12 @@ class ResultFolder(Owner):
     def __init__(self, folder: Path, inputs: Collection[Path]) -> None:
         super().__init__(folder, "run", inputs)
         self.earlier = read_record(folder)
+        self.record: dict[str, Any] = {}
 
     def save(self, files: Mapping[str, bytes], record: dict[str, Any]) -> None:
         digests = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
-        self.record = record | {"files": list(files), "sha256": digests}
-        digests[RECORD] = _digest_of_record(self.record)
+        record = record | {"files": list(files), "sha256": digests}
+        self.record = record | {"sha256": digests | {RECORD: _digest_of_record(record)}}
         files = {**files, RECORD: json_file(self.record)}
         if self.folder.exists():
             self.write(files, stale=self.earlier.get("files", ()))
@@ -65,8 +66,8 @@ class ResultFolder(Owner):
             finally:
                 shutil.rmtree(partial, ignore_errors=True)
 
-    def written(self) -> Mapping[str, Collection[str]]:
-        return {name: [digest] for name, digest in self.earlier.get("sha256", {}).items()}
+    def written(self) -> Mapping[str, str]:
+        return dict(self.earlier.get("sha256", {}))
 
     def finished_without_digest(self, name: str) -> float | None:
         is_listed = self.earlier and name in (*self.earlier["files"], RECORD)

@@ -61,7 +61,7 @@ def run_batch(
         with closing(Workers(jobs, scheduler).map(job, job.plan, cases, len(to_do))) as products:
             results = zip(products, to_do, sources.cases(to_do))
             for product, path, case in tracked(results, len(to_do), "Segmenting"):
-                summaries.remove(SUMMARIES)  # the last batch's, which this one outdates
+                summaries.withdraw()
                 read = {Path(file.path).resolve() for file in case.files.values()}
                 try:
                     if isinstance(product, FlowsegError):

@@ -142,8 +142,9 @@ class Sources:
             for name, partners in self.partners.items():
                 partner = partners.of(self.known_as(path))
                 given[name] = File.under(self.reading, partner, is_partner=True)
-            for file in Case(given).files.values() if send else ():
-                file.read()
+            if send:
+                for file in Case(given).files.values():
+                    file.read()
         except InputError as error:
             return Case(given, self.reading, str(error))
         return Case(given, self.reading)

@@ -1,5 +1,7 @@
 """What a batch writes about all its pictures: one table, and a contact sheet."""
 
+import csv
+import io
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -32,6 +34,13 @@ class Finished(NamedTuple):
 class Summaries(Owner):
     def __init__(self, folder: Path) -> None:
         super().__init__(folder, "batch")
+        self.earlier_table = b""
+
+    def withdraw(self) -> None:
+        """Take away the last batch's, which this one is about to outdate."""
+        with suppress(FileNotFoundError):
+            self.earlier_table = (self.folder / TABLE).read_bytes()
+        self.remove(SUMMARIES)
 
     def finished_without_digest(self, name: str) -> float | None:
         """The sheet is written last."""
@@ -53,7 +62,20 @@ class Summaries(Owner):
                     file.write(csv_lines([row.get(name, "") for name in columns] for row in rows))
                     cards.append(_Card.of(each, record))
             stage.add(SHEET, render("contact-sheet.html", cards=_doubtful_first(cards)))
+            if self._loses_rows(batch):
+                self.write({TABLE: self.earlier_table})
+                self.set_aside([TABLE])
             stage.commit()
+
+    def _loses_rows(self, batch: Sequence[Finished]) -> bool:
+        """Whether the earlier table had the results of a picture that has now failed."""
+        failed = {each.folder.name for each in batch if each.error}
+        rows = csv.reader(
+            io.StringIO(self.earlier_table.decode(errors="replace") if failed else "")
+        )
+        return any(
+            row[1] in failed or row[1].removeprefix("'") in failed for row in rows if row[1:]
+        )
 
 
 def _rows(each: Finished, record: dict[str, Any]) -> Iterator[dict[str, Any]]:

@@ -56,7 +56,8 @@ Bits = Annotated[
     int | None, Option(metavar="N", help="The pictures' depth, such as 12 in 16 bits.")
 ]
 MaskKeeps = Annotated[
-    str | None, Option(metavar="nonzero|zero|bright|VALUES", help="Which pixels of a mask to keep.")
+    str | None,
+    Option(metavar="nonzero|zero|bright|over:N|VALUES", help="Which pixels of a mask to keep."),
 ]
 MaxMegapixels = Annotated[
     float | None, Option(min=0, help="Refuse larger pictures.  [default: 250]")

@@ -33,9 +33,7 @@ def as_labels(raw: Raw) -> Labels:
 
 def as_truth(raw: Raw, ignore: Stored | None = None) -> Truth:
     raw = _as_picture(raw)
-    if ignore is not None:
-        scored = ~raw.matching(ignore)
-        raw = replace(raw, present=scored if raw.present is None else scored & raw.present)
+    raw = raw if ignore is None else raw.within(~raw.matching(ignore))
     return Truth.from_labels(as_labels(raw))
 
 
@@ -52,7 +50,7 @@ def holds(truth: Raw | Truth, value: Stored) -> bool:
 
 def _as_picture(raw: Raw) -> Raw:
     if raw.is_lossy:
-        raise InputError("lossy compression, such as JPEG's, does not keep labels. Save as PNG.")
+        raise InputError("a lossy format, such as JPEG, does not keep labels. Save them as PNG.")
     samples = raw.samples
     if raw.space != "unnamed" or samples.shape[2] == 1:
         return raw.named()

@@ -14,7 +14,8 @@ MAX_MEGAPIXELS = 250.0
 
 Stored = int | tuple[int, ...]
 """A value in a mask or a truth: a number, or a colour of 0..255."""
-Keeps = Literal["nonzero", "zero", "bright"] | tuple[Stored, ...]
+Keeps = Literal["nonzero", "zero", "bright"] | float | tuple[Stored, ...]
+"""A float keeps what is stored over it."""
 
 
 class ReadingOptions(TypedDict, total=False):
@@ -62,13 +63,15 @@ def _keeps(given: Any) -> Keeps:
     if isinstance(given, str) and given in ("nonzero", "zero", "bright"):
         return given  # type: ignore[return-value]
     try:
+        if isinstance(given, str) and given.startswith("over:"):
+            return float(given.removeprefix("over:"))
         if isinstance(given, str):
             given = re.split(r"[,\s]+", given.strip("[] "))
         if values := tuple(map(_stored, [given] if isinstance(given, Integral) else given)):
             return values
     except (ValueError, TypeError):
         pass
-    raise UsageError("--mask-keeps takes nonzero, zero, bright, or values such as 2,3 or #ff0000.")
+    raise UsageError("--mask-keeps takes nonzero, zero, bright, over:N, or values such as 2,3.")
 
 
 def _ignored(given: Any) -> Stored:

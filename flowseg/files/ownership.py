@@ -42,32 +42,34 @@ class Owner:
     def check(self, names: Iterable[str]) -> None:
         """Raise UsageError unless each of these may be written."""
         existing = [name for name in names if os.path.lexists(self.folder / name)]
-        written = self.written() if existing else {}
-        for name in () if self.overwrite else existing:
+        if self.overwrite or not existing:
+            return
+        written = self.written()
+        for name in existing:
             if cause := self._objection(self.folder / name, written.get(name)):
                 raise UsageError(f"{self.folder / name} {cause}. Write elsewhere, or move it away.")
 
-    def _objection(self, path: Path, digests: Collection[str] | None) -> str | None:
+    def _objection(self, path: Path, expected: str | None) -> str | None:
         if path.resolve() in self.inputs:
             return f"is an input of this {self.purpose}, and not flowseg's to replace"
-        finished = self.finished_without_digest(path.name) if digests is None else None
-        if not path.is_file() or (digests is None and finished is None):
+        finished = self.finished_without_digest(path.name) if expected is None else None
+        if not path.is_file() or (expected is None and finished is None):
             return "is not flowseg's to replace"
         if finished is not None:
             is_unchanged = path.stat().st_mtime <= finished + _CLOCK_SLACK_SECONDS
         else:
-            is_unchanged = self.digest(path) in (digests or ())
+            is_unchanged = self.digest(path) == expected
         return None if is_unchanged else "has been changed since flowseg wrote it"
 
-    def written(self) -> Mapping[str, Collection[str]]:
-        """The digests of what has been written here for this purpose, by name."""
-        found: dict[str, set[str]] = {}
+    def written(self) -> Mapping[str, str]:
+        """The digest of what was last written here for this purpose, by name."""
+        found = {}
         with suppress(OSError):
             for line in (self.folder / LEDGER).read_bytes().splitlines():
                 with suppress(ValueError, TypeError):  # cut off by a full disk
                     name, purpose, digest = json.loads(line)
                     if purpose == self.purpose:
-                        found.setdefault(name, set()).add(digest)
+                        found[name] = digest
         return found
 
     def finished_without_digest(self, name: str) -> float | None:
@@ -79,7 +81,7 @@ class Owner:
             return hashlib.file_digest(file, "sha256").hexdigest()
 
     def note(self, staged: Mapping[str, Path]) -> None:
-        """Before files take their places, so that no crash leaves them unclaimed."""
+        """Just before files take their places, so that a full disk cannot leave them unclaimed."""
         lines = (json.dumps([name, self.purpose, self.digest(staged[name])]) for name in staged)
         with (self.folder / LEDGER).open("a", encoding="ascii") as ledger:
             ledger.write("".join(f"\n{line}" for line in lines))

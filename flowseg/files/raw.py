@@ -64,6 +64,9 @@ class Raw:
         space: Any = "gray" if samples.shape[2] == 1 else "rgb"
         return replace(self, samples=samples, space=space, alpha=alpha)
 
+    def within(self, present: Mask) -> "Raw":
+        return replace(self, present=present if self.present is None else present & self.present)
+
     def shown(self, white: int | None = None) -> Mask | None:
         """The pixels that are present and opaque, or None if all are."""
         shown = self.present

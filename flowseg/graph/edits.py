@@ -53,14 +53,11 @@ def _singled_out(
     old = spec.steps[name].wires
     feeders = [witnesses[n] for n in map(owner, (kept or old).values()) if n in witnesses]
     usual = in_full(wires[port] for wires in witnesses.values() if port in wires)
-    signs = (
-        in_full(wires[port] for wires in feeders if port in wires),
-        {source for source in fitting if port in re.split("[./]", source)[-2:]},
-        usual if len(usual) == 1 else set(),
-        in_full(source for dropped, source in old.items() if dropped not in kept),
-        in_full(source for wires in witnesses.values() for source in wires.values()),
-    )
-    for sign in signs:
+    at_feeders = in_full(wires[port] for wires in feeders if port in wires)
+    named_alike = {source for source in fitting if port in re.split("[./]", source)[-2:]}
+    at_all_others = usual if len(usual) == 1 else set()
+    set_free = in_full(source for dropped, source in old.items() if dropped not in kept)
+    for sign in (at_feeders, named_alike, at_all_others, set_free):
         fitting = [source for source in fitting if source in sign] or fitting
         if len(fitting) == 1:
             return fitting[0]

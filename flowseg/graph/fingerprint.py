@@ -4,35 +4,27 @@ Bytecode is read rather than source, so comments, docstrings and the files on di
 Whatever cannot be followed with certainty makes the node uncacheable.
 """
 
-import copyreg
 import dataclasses
 import dis
 import functools
-import hashlib
 import importlib
 import os
-import random
 import sys
-import typing
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from types import (
-    BuiltinFunctionType,
     CellType,
     CodeType,
     FunctionType,
-    GetSetDescriptorType,
     MappingProxyType,
-    MethodType,
     ModuleType,
 )
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from flowseg.graph import libraries, patches
+from flowseg.graph import libraries, objects, patches
 from flowseg.graph.codec import digest_json
 from flowseg.graph.node import Node
 
@@ -53,19 +45,10 @@ _OPAQUE = {
 }
 _OPAQUE_ATTRIBUTES = {
     *("environ", "getenv", "import_module", "__globals__", "f_globals"),
-    *("__subclasses__", "get_objects", "get_referrers"),
-}
-_BOOKKEEPING = {
-    *("__doc__", "__dict__", "__weakref__", "__firstlineno__", "__slotnames__", "_abc_impl"),
-    *("__annotations__", "__annotate_func__", "__annotations_cache__", "__dataclass_params__"),
-    "__classdictcell__",
-    *("__builtins__", "__cached__", "__file__", "__loader__", "__path__", "__spec__"),
-    *("__warningregistry__", "__signature__", "__pydantic_parent_namespace__"),
-    # pydantic derives these from a model's fields and methods, with addresses in them.
-    *("__pydantic_core_schema__", "__pydantic_validator__", "__pydantic_serializer__"),
-    *("__pydantic_decorators__", "__pydantic_setattr_handlers__"),
+    *("__subclasses__", "get_objects", "get_referrers", "expandvars"),
 }
 _ATTRIBUTE_LOADS = ("LOAD_ATTR", "LOAD_METHOD")
+_SCALARS = (bool, int, float, str, type(None))
 _TAKING_NAMES = ("KW_NAMES", "CALL_KW", "IMPORT_NAME")
 
 
@@ -169,7 +152,7 @@ class _Walk:
         exported: Any = module
         for part in name.split("."):
             exported = getattr(exported, part, None)
-        is_named = exported is thing or (isinstance(thing, type) and _is_native(thing))
+        is_named = exported is thing or (isinstance(thing, type) and objects.is_native(thing))
         return is_named and not patches.is_patch(thing, "") and self.is_library(vars(module))
 
     def exported_instance(self, thing: Any) -> tuple[str, str] | None:
@@ -206,9 +189,9 @@ class _Walk:
         if kind in (dict, MappingProxyType):
             return ["dict", *([self.key(key), self.describe(part)] for key, part in thing.items())]
         if kind is np.ndarray and not thing.dtype.hasobject:
-            return _array(thing)
+            return objects.array_digest(thing)
         if kind is CellType:
-            return self.describe(_contents(thing))
+            return self.describe(objects.contents_of(thing))
         if isinstance(thing, ModuleType):
             if self.is_library(vars(thing)):
                 return ["library", thing.__name__]
@@ -229,9 +212,10 @@ class _Walk:
         given = [getattr(thing, key, None) for key in ("__module__", "__qualname__", "__name__")]
         names = [name for name in given if type(name) is str]
         self.found.names.update(names[-1:])
-        is_python_class = isinstance(thing, type) and not _is_native(thing)
-        is_open = is_python_class and not thing.__module__.startswith("flowseg.")
-        return ["library", names, self.describe(patches.in_class(thing)) if is_open else None]
+        if type(thing) is not FunctionType:
+            return ["library", names]
+        defaults = [*(thing.__defaults__ or ()), *(thing.__kwdefaults__ or {}).values()]
+        return ["library", names, [repr(each) for each in defaults if type(each) in _SCALARS]]
 
     def library_attribute(self, module: ModuleType, after: Sequence[dis.Instruction]) -> Any:
         """What a chain such as scipy.ndimage.label leads to now."""
@@ -241,14 +225,12 @@ class _Walk:
                 break
             with warnings.catch_warnings(action="ignore"):
                 thing = getattr(thing, step.argval, None)
-            is_patched = isinstance(thing, functools.partial) or patches.is_patch(
-                thing, step.argval
-            )
-            if is_patched or id(thing) in _OPAQUE:
+            is_partial = isinstance(thing, functools.partial)
+            if is_partial or patches.is_patch(thing, step.argval) or id(thing) in _OPAQUE:
                 return self.describe(thing)
-        if _is_generator(getattr(thing, "__self__", None)):
+        if objects.is_generator(getattr(thing, "__self__", None)):
             self.found.obstacle = f"it draws on the global random state of {module.__name__}"
-        return repr(thing) if type(thing) in (bool, int, float, str) else self.library_object(thing)
+        return repr(thing) if type(thing) in _SCALARS else self.library_object(thing)
 
     def expand(self, part: Any) -> Any:
         if isinstance(part, _Constant):
@@ -258,51 +240,18 @@ class _Walk:
         return self.describe(self.ingredients(part))
 
     def ingredients(self, thing: Any) -> Any:
-        """What an object is made of."""
-        if isinstance(thing, Node):
-            return thing.function, tuple(_classes_in(list(thing.hints.values())))
-        if isinstance(thing, type | ModuleType):
-            members = {key: part for key, part in vars(thing).items() if key not in _BOOKKEEPING}
-            return type(thing), getattr(thing, "__bases__", ()), dict(sorted(members.items()))
-        if isinstance(thing, MethodType):
-            return thing.__func__, thing.__self__
-        if isinstance(thing, staticmethod | classmethod):
-            return type(thing), thing.__func__
-        if isinstance(thing, property):
-            return thing.fget, thing.fset
-        if isinstance(thing, functools.cached_property):
-            return thing.func
-        if isinstance(thing, GetSetDescriptorType):
-            return thing.__name__
-        if isinstance(thing, dataclasses.Field):
-            return thing.name, thing.default, thing.default_factory, thing.metadata
-        if isinstance(thing, functools._lru_cache_wrapper):
+        if objects.is_memoiser(thing):
             self.found.memoisers.append(thing)
-            return thing.__wrapped__
-        if type(thing).__module__.startswith("numba.") and hasattr(thing, "recompile"):
-            self.found.memoisers.append(thing)
-            signatures = [] if thing._can_compile else list(map(str, thing.nopython_signatures))
-            return thing.py_func, repr(thing.targetoptions), repr(thing.locals), signatures
-        if type(thing).__module__.startswith("numba.") and callable(thing):
-            raise TypeError("Numba code other than a jit function")
-        if _is_generator(thing):
+        if objects.is_generator(thing):
             self.found.generators.append(thing)
-        if type(thing).__module__.startswith("sklearn.") and hasattr(thing, "get_tree_stats"):
-            state = thing.__getstate__()  # without the four counters that each query advances
-            return type(thing), state[:7], state[11:]
-        return self.reduced(thing)
-
-    def reduced(self, thing: Any) -> Any:
-        """Any other object, as the pickle protocol takes it apart."""
-        reducer = copyreg.dispatch_table.get(type(thing))
-        parts = reducer(thing) if reducer else thing.__reduce_ex__(4)
-        if isinstance(parts, str):
-            home = _home_of(thing, parts)
-            if callable(thing) and not (home and self.is_library(vars(home))):
-                raise TypeError(f"the compiled function {parts}")
-            self.found.names.add(parts)
-            return type(thing), parts
-        return type(thing), [list(part) if isinstance(part, Iterator) else part for part in parts]
+        parts = objects.parts_of(thing)
+        if not isinstance(parts, str):
+            return parts
+        home = objects.home_of(thing, parts)
+        if callable(thing) and not (home and self.is_library(vars(home))):
+            raise TypeError(f"the compiled function {parts}")
+        self.found.names.add(parts)
+        return type(thing), parts
 
     def function(self, function: FunctionType) -> Any:
         is_library = self.is_library(function.__globals__)
@@ -326,6 +275,7 @@ class _Walk:
             code.co_flags & 0x3AC,  # *args, **kwargs, and the kinds of generator
             code.co_exceptiontable.hex(),
         ]
+        imported = _imported_modules(steps)
         for index, step in enumerate(steps):
             # Not through `argval`, which Python 3.11 leaves blank for a call's keywords.
             is_constant = step.opcode in dis.hasconst
@@ -343,6 +293,11 @@ class _Walk:
             )
             if step.opname in ("LOAD_GLOBAL", "LOAD_NAME"):
                 described.append(self.global_name(namespace, step.argval, steps[index + 1 :]))
+            elif "LOAD_FAST" in step.opname or step.opname == "LOAD_DEREF":
+                name = operand[-1] if type(operand) is tuple else operand  # two steps in one
+                module = sys.modules.get(imported.get(name, ""))
+                if module and self.is_library(vars(module)):
+                    described.append(self.library_attribute(module, steps[index + 1 :]))
             elif step.opname == "IMPORT_NAME":
                 level, names = steps[index - 2].argval, steps[index - 1].argval
                 described.append(self.local_import(namespace, step.argval, names, level))
@@ -392,48 +347,15 @@ def _instructions(code: CodeType) -> list[dis.Instruction]:
     return [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
 
 
-def _home_of(thing: Any, name: str) -> ModuleType | None:
-    """Some compiled functions, such as OpenCV's, do not know their module."""
-    module = getattr(thing, "__module__", None)
-    if module or not isinstance(thing, BuiltinFunctionType):
-        return sys.modules.get(module or type(thing).__module__)
-    loaded = (each for each in list(sys.modules.values()) if isinstance(each, ModuleType))
-    holders = (each for each in loaded if vars(each).get(name) is thing)
-    return next((each for each in holders if libraries.is_installed_module(vars(each))), None)
-
-
-def _array(array: NDArray[Any]) -> Any:
-    if array.dtype.names:  # field by field, since the padding between them is arbitrary
-        return {name: _array(array[name]) for name in array.dtype.names}
-    return [repr(array.dtype), array.shape, hashlib.sha256(array.tobytes()).hexdigest()]
-
-
-def _is_generator(thing: Any) -> bool:
-    if isinstance(thing, random.SystemRandom):  # it has no state
-        return False
-    kinds = np.random.Generator, np.random.RandomState, np.random.BitGenerator, random.Random
-    return isinstance(thing, kinds)
-
-
-def _is_native(kind: type) -> bool:
-    is_heap_type = kind.__flags__ & (1 << 9)
-    return not is_heap_type
-
-
-def _contents(cell: CellType) -> Any:
-    try:
-        return (cell.cell_contents,)
-    except ValueError:
-        return ()
-
-
-def _classes_in(hints: Sequence[Any]) -> Iterator[type]:
-    for hint in hints:
-        if isinstance(hint, typing.TypeVar):
-            yield from _classes_in([hint.__bound__])
-        elif isinstance(hint, type):
-            yield hint
-            if hasattr(hint, "_fields"):
-                yield from _classes_in(list(typing.get_type_hints(hint).values()))
-        else:
-            yield from _classes_in(typing.get_args(hint))
+def _imported_modules(steps: Sequence[dis.Instruction]) -> dict[str, str]:
+    """The dotted name of what each import inside a function binds, by variable."""
+    found, module, bound = {}, "", ""
+    for index, step in enumerate(steps):
+        if step.opname == "IMPORT_NAME":
+            has_names = steps[index - 1].argval
+            bound = module = step.argval if has_names else step.argval.partition(".")[0]
+        elif step.opname == "IMPORT_FROM":
+            bound = f"{bound or module}.{step.argval}"
+        elif step.opname.startswith("STORE_") and bound:
+            found[step.argval[0] if type(step.argval) is tuple else step.argval], bound = bound, ""
+    return found

@@ -3,14 +3,23 @@
 import functools
 import operator
 import sys
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from types import FunctionType, MethodType, ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 from flowseg.graph import libraries
 
-_scanned: dict[str, tuple[list[Any], dict[str, Any]]] = {}
-"""For each module, what it held when it was last searched, and the patches among that."""
+
+class _Scan(NamedTuple):
+    """Of a module or a class. It holds for as long as they hold the same objects."""
+
+    held: list[Any]
+    patches: dict[str, Any]
+    """By dotted name."""
+    classes: list[type]
+
+
+_scans: dict[str, _Scan] = {}
 
 
 def is_patch(thing: Any, name: str) -> bool:
@@ -41,39 +50,47 @@ def _is_users(module: Any) -> bool:
     return not libraries.is_installed_module(vars(loaded))
 
 
-def in_class(kind: type) -> dict[str, Any]:
-    members = ((name, part) for base in kind.__mro__[::-1] for name, part in vars(base).items())
-    return {name: part for name, part in members if is_patch(part, name)}
-
-
 def in_packages(packages: Collection[str]) -> dict[str, Any]:
+    """In all their modules, and in the classes that those define."""
     loaded = list(sys.modules) if packages else ()
-    return in_modules(name for name in loaded if name.partition(".")[0] in packages)
-
-
-def in_modules(names: Iterable[str]) -> dict[str, Any]:
-    """By dotted name, in those that are loaded. No other can have been patched."""
+    modules = _modules(name for name in loaded if name.partition(".")[0] in packages)
     found: dict[str, Any] = {}
-    for name in names:
-        if isinstance(module := sys.modules.get(name), ModuleType):
-            found |= _in_module(name, vars(module))
+    for name, module in modules:
+        scan = _scan(name, vars(module))
+        found |= scan.patches
+        for kind in scan.classes:
+            found |= _scan(f"{name}.{kind.__qualname__}", vars(kind)).patches
     return dict(sorted(found.items(), key=operator.itemgetter(0)))
 
 
-def _in_module(name: str, namespace: dict[str, Any]) -> dict[str, Any]:
-    held = list(namespace.values())
-    before, patches = _scanned.get(name, ([], {}))
-    if len(held) != len(before) or not all(map(operator.is_, held, before)):
-        patches = dict(_patches(name, namespace))
-        _scanned[name] = held, patches
-    return patches
+def in_modules(names: Iterable[str]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for name, module in _modules(names):
+        found |= _scan(name, vars(module)).patches
+    return dict(sorted(found.items(), key=operator.itemgetter(0)))
 
 
-def _patches(module: str, namespace: dict[str, Any]) -> Iterator[tuple[str, Any]]:
-    if libraries.is_installed_module(namespace):
-        for name, part in list(namespace.items()):
-            if is_patch(part, "" if _is_borrowed(part, module) else name):
-                yield f"{module}.{name}", part
+def _modules(names: Iterable[str]) -> Iterator[tuple[str, ModuleType]]:
+    """Those that are loaded. No other can have been patched."""
+    for name in names:
+        module = sys.modules.get(name)
+        if isinstance(module, ModuleType) and libraries.is_installed_module(vars(module)):
+            yield name, module
+
+
+def _scan(holder: str, namespace: Mapping[str, Any]) -> _Scan:
+    held, last = list(namespace.values()), _scans.get(holder)
+    if last and len(held) == len(last.held) and all(map(operator.is_, held, last.held)):
+        return last
+    patches = {
+        f"{holder}.{name}": part
+        for name, part in list(namespace.items())
+        if is_patch(part, "" if _is_borrowed(part, holder) else name)
+    }
+    classes = [part for part in held if issubclass(type(part), type)]
+    own = [kind for kind in classes if holder.startswith(str(kind.__module__))]
+    _scans[holder] = _Scan(held, patches, own)
+    return _scans[holder]
 
 
 def _is_borrowed(thing: Any, module: str) -> bool:

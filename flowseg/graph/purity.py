@@ -30,10 +30,10 @@ _READS = {
     *("open", "os.listdir", "os.scandir", "glob.glob", "sqlite3.connect"),
     *("subprocess.Popen", "os.system", "socket.connect"),
 }
-_CODE_SUFFIXES = (".py", ".pyc", ".nbi", ".nbc")
 _LOADERS = (
     "importlib.metadata",
     "numba.",
+    "linecache",
     "ctypes.",
     "threadpoolctl",
     "joblib.externals",
@@ -69,8 +69,8 @@ def watching(task: Task, found: Fingerprint) -> Iterator[None]:
             suspects.append(outer.node)
             if task.paths:
                 _seen_impure[outer.node] = f"it reads {task.paths[0]}"
-        for suspect in suspects if task.node in _seen_impure else ():
-            _seen_impure[suspect] = _seen_impure[task.node]
+        if task.node in _seen_impure:
+            _seen_impure.update(dict.fromkeys(suspects, _seen_impure[task.node]))
 
 
 def _random_states(found: Fingerprint) -> Any:
@@ -110,12 +110,12 @@ def _install_hook() -> None:
 def _on_event(event: str, arguments: tuple[Any, ...]) -> None:
     if not _running or event not in _READS or _is_loading_code():
         return
-    target = arguments[event == "socket.connect"]
+    target = arguments[1] if event == "socket.connect" else arguments[0]
     name = os.fsdecode(target) if isinstance(target, bytes) else str(target)
     if event == "open":
         if isinstance(target, int) or arguments[2] & (os.O_WRONLY | os.O_EXCL | os.O_TRUNC):
             return
-        if name.endswith(_CODE_SUFFIXES) or name.startswith(_SYSTEM_FILES) or Path(name).is_dir():
+        if name.startswith(_SYSTEM_FILES) or Path(name).is_dir():
             return
     if not libraries.is_installed(name):  # an installed package's files count by its version
         own = _running.get(threading.get_ident())

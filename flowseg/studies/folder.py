@@ -1,8 +1,11 @@
 """A study's output folder, which belongs to one study."""
 
+import csv
 import json
 import os
+from collections import Counter
 from contextlib import suppress
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -47,6 +50,9 @@ class StudyFolder(Owner):
         """Raise UsageError unless the folder is free for this study."""
         self.check(_FILES)
         earlier, now = self._earlier(), json.loads(json_file(self._identity()))
+        for name, then in earlier.get("data", {}).items():  # a list of pictures may grow
+            if name in now["data"] and set(then["images"]) <= set(now["data"][name]["images"]):
+                then["images"] = now["data"][name]["images"]
         differences = [key for key in now if earlier.get(key, now[key]) != now[key]]
         if differences and self._has_results(earlier):
             raise UsageError(
@@ -96,7 +102,7 @@ class StudyFolder(Owner):
             **self._identity(),
             "inferred": self.study.notes,
             "measured": measured,
-            "failed": findings.failures,
+            "reading": asdict(self.study.reading),
         }
         stage.add(RECORD, [json_file(record)])
         stage.add("summary.csv", [table_file(findings.summary)])
@@ -106,8 +112,20 @@ class StudyFolder(Owner):
             comment = f"# The best variant: {json.dumps(best.name)}\n"
             stage.add("best.yaml", [(comment + best.pipeline.to_yaml()).encode(errors="replace")])
         stage.add(REPORT, report(findings))
-        # A record without its data may be of another study of the same variants.
-        is_worse = "data" not in earlier or findings.failures > earlier["failed"]
-        if self._has_results(earlier) and is_worse:
+        if self._has_results(earlier) and not self._is_superseded(earlier, record, stage):
             self.set_aside(_FILES)
         stage.commit(stale=_FILES)
+
+    def _is_superseded(self, earlier: dict[str, Any], now: dict[str, Any], stage: Stage) -> bool:
+        """Whether the earlier files are surely unchanged, and all in them is measured again."""
+        is_read_alike = earlier.get("reading") == json.loads(json_file(now["reading"]))
+        if not (self.written() and is_read_alike):
+            return False
+        return _measured(self.folder / ROWS) <= _measured(stage.paths[ROWS])
+
+
+def _measured(results: Path) -> Counter[tuple[str, str]]:
+    """How many variants were scored on each image."""
+    with results.open(encoding="utf-8-sig", newline="") as file:
+        done = (row for row in csv.DictReader(file) if row["status"] == "done")
+        return Counter((row["set"], Path(row["image"]).name) for row in done)

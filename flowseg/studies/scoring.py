@@ -58,11 +58,13 @@ def scorers_of(entries: Iterable[Any], place: Place) -> list[Scorer]:
 
 def check_ignored(cases: Iterable[Case], ignore: Stored | None) -> None:
     """A label to ignore that no truth has is a slip, which would leave the void to be scored."""
+    if ignore is None:
+        return
     is_any_read = False
-    for case in () if ignore is None else cases:
+    for case in cases:
         with suppress(InputError):  # reported with that picture's results
             if not case.fault and "truth" in case.given:
-                if truth_holds(case.given["truth"], ignore or 0):
+                if truth_holds(case.given["truth"], ignore):
                     return
                 is_any_read = True
     if is_any_read:

@@ -61,7 +61,7 @@ def full_scale(plane: NDArray[Any], white: int | None = None) -> float | None:
     usual = [1, 255, *([white] if white else [])]
     if plane.dtype.kind == "u" and plane.itemsize == 2:
         usual.append(65535)
-    overshoot = 1.25 if plane.dtype.kind == "f" else 1  # from resampling
+    overshoot = 1.6 if plane.dtype.kind == "f" else 1  # from resampling
     highest = float(plane.max())
     return next((full for full in sorted(usual) if highest <= full * overshoot), None)
 
@@ -79,6 +79,12 @@ def is_like_alpha(channel: NDArray[Any], white: int | None = None) -> bool:
         return False
     solid, visible = (np.count_nonzero(channel > share * full) for share in (0.98, 0.05))
     return bool(solid > visible / 5)
+
+
+def is_textured(channel: NDArray[Any], white: int | None = None) -> bool:
+    """Whether a channel has the grain of a photograph, which no fade or veil has."""
+    bends = np.abs(np.diff(channel[:: max(len(channel) // 64, 1)].astype(np.float32), 2))
+    return bends.size > 64 and bool(np.median(bends) > (full_scale(channel, white) or 0) / 300)
 
 
 def split_channels(array: NDArray[Any], white: int | None = None) -> tuple[NDArray[Any], Any]:

@@ -76,12 +76,17 @@ class Workers:
 
 def _oldest(pool: Pool, pending: deque[tuple[Any, Callable[[], Any]]]) -> Iterator[Any]:
     """After a death, all that is pending: what was lost runs again alone, to find the cause."""
-    item, wait = pending.popleft()
-    outcomes = [(item, wait())]
-    while outcomes[0][1] is LOST and pending:
-        item, wait = pending.popleft()
-        outcomes.append((item, wait()))
-    for item, outcome in outcomes:
-        if outcome is LOST and (outcome := pool.start(item)()) is LOST:
-            outcome = FlowsegError(f"{item}: the worker died on it, perhaps for lack of memory.")
+    oldest, wait = pending.popleft()
+    if (outcome := wait()) is not LOST:
         yield outcome
+        return
+    settled = [(oldest, LOST), *((item, wait()) for item, wait in pending)]
+    pending.clear()
+    for item, outcome in settled:
+        yield _alone(pool, item) if outcome is LOST else outcome
+
+
+def _alone(pool: Pool, item: Any) -> Any:
+    if (outcome := pool.start(item)()) is LOST:
+        return FlowsegError(f"{item}: the worker died on it, perhaps for lack of memory.")
+    return outcome

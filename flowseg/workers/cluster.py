@@ -21,7 +21,7 @@ from flowseg.graph.plan import Plan
 from flowseg.workers.packing import LOST, pack, work
 
 ANSWER_SECONDS = 30
-"""How long the scheduler may take to answer, and the cluster may be without workers."""
+"""How long the scheduler may take to answer, a worker may pause, and no worker be left."""
 
 
 class _Worker(NamedTuple):
@@ -57,7 +57,8 @@ class Cluster:
         self.refused: dict[str, str] = {}
         """Why, by address."""
         self.load = Counter[str]()
-        self.surveyed = 0.0
+        self.paused_since: dict[str, float] = {}
+        self.surveyed, self.has_started = 0.0, False
         # It would log tracebacks of the losses that are put into words here.
         self.log = logging.getLogger("distributed.client")
         try:
@@ -69,11 +70,12 @@ class Cluster:
         try:
             if not self._await_workers():
                 raise UsageError(f'{address} has no workers. Start one with "dask worker".')
-            for cause in self.refused.values():
-                raise UsageError(cause)
+            if self.refused:
+                raise UsageError(next(iter(self.refused.values())))
         except BaseException:
             self.close()
             raise
+        self.has_started = True
 
     @property
     def window(self) -> int:
@@ -94,9 +96,7 @@ class Cluster:
     def _survey(self) -> None:
         """Forget the workers that have gone, and admit those that have come."""
         with self._talking():
-            present = self.client.sync(
-                self.client.scheduler.ncores, callback_timeout=ANSWER_SECONDS
-            )
+            present = self._threads_at_work()
             for gone in self.workers.keys() - present.keys():
                 logging.getLogger("flowseg").warning(f"The Dask worker at {gone} was lost.")
                 del self.workers[gone]
@@ -107,6 +107,18 @@ class Cluster:
                     if not isinstance(answer, OSError):  # or it has gone already
                         self._admit(address, present[address], answer)
         self.surveyed = time.monotonic()
+
+    def _threads_at_work(self) -> dict[str, int]:
+        """By address. A worker that is short of memory pauses, and without a nanny stays so."""
+        listed = self.client.sync(self.client.scheduler.identity, callback_timeout=ANSWER_SECONDS)
+        workers, now = listed["workers"], time.monotonic()
+        paused = (address for address in workers if workers[address].get("status") == "paused")
+        self.paused_since = {address: self.paused_since.get(address, now) for address in paused}
+        return {
+            address: worker["nthreads"]
+            for address, worker in workers.items()
+            if self.paused_since.get(address, now) >= now - ANSWER_SECONDS
+        }
 
     def _admit(self, address: str, threads: int, answer: Any) -> None:
         theirs, ours = answer if isinstance(answer, dict) else {}, _environment(self.needed)
@@ -120,13 +132,13 @@ class Cluster:
             self.workers[address] = _Worker(threads, job)
             return
         self.refused[address] = f"The worker at {address} {cause}."
-        if self.load:  # it came late, and the others can go on without it
+        if self.has_started:  # it came late, and the others can go on without it
             logging.getLogger("flowseg").warning(f"{self.refused[address]} It is not used.")
 
     def _await_workers(self) -> bool:
         deadline = time.monotonic() + ANSWER_SECONDS
         self._survey()
-        while not (self.workers or (self.refused and not self.load)):
+        while not (self.workers or (self.refused and not self.has_started)):
             if time.monotonic() > deadline:
                 return False
             time.sleep(0.5)
@@ -137,8 +149,8 @@ class Cluster:
         is_due = not self.workers or time.monotonic() > self.surveyed + 1
         if is_due and not self._await_workers():
             raise FlowsegError(
-                f"The Dask cluster at {self.address} has lost all its workers. "
-                "What is finished stays: start some, and run the same command again to resume."
+                f"The Dask cluster at {self.address} has lost all its workers, or they are out of "
+                "memory. What is finished stays: start some, and run the same command to resume."
             )
         address = min(self.workers, key=lambda each: self.load[each] / self.workers[each].threads)
         with self._talking():

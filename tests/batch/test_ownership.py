@@ -30,7 +30,7 @@ def run(pictures="in", **options):
 
 def test_a_failed_rerun_keeps_the_earlier_results_outside_the_summary(caplog):
     run()
-    before = contents("out/b")
+    before, table = contents("out/b"), Path("out/summary.csv").read_bytes()
     Path("in/b.png").write_text("spoilt")
     run(export=["masks"])
     assert contents("out/b") == before
@@ -39,6 +39,8 @@ def test_a_failed_rerun_keeps_the_earlier_results_outside_the_summary(caplog):
         "failed",
     )
     assert "failed this time. They stay, but are not in summary.csv: b" in caplog.text
+    run()
+    assert [path.read_bytes() for path in Path("out").glob("summary.earlier-*")] == [table]
 
 
 def test_a_disk_that_fills_during_a_rerun_takes_nothing_away(monkeypatch):
@@ -152,6 +154,17 @@ def test_another_study_or_a_batch_does_not_replace_a_study(other):
     with pytest.raises(UsageError, match="not flowseg's to replace"):
         run()
     assert contents("out") == before
+
+
+def test_a_study_may_gain_pictures_but_keeps_what_it_no_longer_measures():
+    for images in (["in/a.png"], ["in/a.png", "in/b.png"]):
+        flowseg.ablate(STUDY | {"images": images}, "grown")
+    assert not list(Path("grown").glob("*earlier*"))
+    flowseg.ablate(STUDY, "out")
+    before = Path("out/results.csv").read_bytes()
+    Path("in/b.png").unlink()
+    flowseg.ablate(STUDY, "out")
+    assert Path("out/results.earlier-1.csv").read_bytes() == before
 
 
 def test_a_study_that_measured_nothing_may_be_mended_in_place():

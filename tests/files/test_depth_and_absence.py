@@ -188,11 +188,37 @@ def test_a_band_is_never_taken_for_alpha_nor_dropped():
     np.save("a.npy", bands)
     pam = b"P7\nWIDTH 48\nHEIGHT 16\nDEPTH 4\nMAXVAL 255\nENDHDR\n" + bands.tobytes()
     five = save_tiff("five.tif", np.dstack([bands, 0 * band + 255]), extrasamples=[0, 2])
-    for given in (with_fourth(band, "unspecified"), five, "a.npy", write("a.pam", pam), bands):
+    called_alpha = save_tiff("called.tif", bands, extrasamples=["unassalpha"])
+    for given in (
+        called_alpha,
+        with_fourth(band, "unspecified"),
+        five,
+        "a.npy",
+        write("a.pam", pam),
+        bands,
+    ):
         with pytest.raises(InputError, match="channels"):
             segment("kotera", given)
     assert (read_image(with_fourth(0 * band, "unspecified")).pixels == FLAG).all()  # padding
     assert (segment("kotera", PIL.Image.fromarray(bands)) > 0).sum() == (band > 127).sum()
+
+
+def test_the_bands_that_gdal_names():
+    item = '<Item name="COLORINTERP" sample="{}" role="colorinterp">{}</Item>'
+    named = "".join(item.format(*each) for each in enumerate(["Blue", "Green", "Red"]))
+    options = {"photometric": "minisblack", "planarconfig": "contig"}
+    path = save_tiff("a.tif", FLAG[..., ::-1], extratags=[(42112, "s", 0, named)], **options)
+    assert (looks(path) == FLAG).all()
+
+
+def test_what_lerc_marks_as_absent():
+    heights = np.float32(np.where(KEPT, 7, 0))
+    tiles = (
+        bytes(imagecodecs.lerc_encode(heights[:, x : x + 16], masks=np.array(KEPT[:, :16])))
+        for x in (0, 16, 32)
+    )
+    tifffile.imwrite("a.tif", tiles, shape=(16, 48), dtype="f4", tile=(16, 16), compression="lerc")
+    assert (read_truth("a.tif").mask == KEPT).all()
 
 
 def test_points_with_a_fourth_channel_are_refused_from_a_file_as_from_an_array():

@@ -36,10 +36,19 @@ def test_labels_under_an_inverted_table_are_as_stored():
     assert (read_labels(save_tiff("a.tif", TRUE, photometric="miniswhite")).ids == TRUE).all()
 
 
-@pytest.mark.parametrize("name", ["a.jpg", "a.webp"])
+@pytest.mark.parametrize("name", ["a.jpg", "a.webp", "a.avif"])
 def test_lossy_labels_are_refused(name):
     with pytest.raises(InputError, match="lossy"):
         read_labels(save(name, stripes(RED, BLUE)))
+
+
+def test_webp_in_a_tiff_is_refused_only_if_it_is_lossy():
+    def saved(**arguments):
+        return save_tiff("a.tif", stripes(RED, BLUE), compression="webp", compressionargs=arguments)
+
+    assert read_labels(saved(lossless=True)).highest == 2
+    with pytest.raises(InputError, match="lossy"):
+        read_labels(saved(lossless=False, level=70))
 
 
 def palette_truth():

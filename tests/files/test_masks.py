@@ -1,5 +1,6 @@
 """Masks as people and other tools save them."""
 
+import cv2
 import numpy as np
 import PIL.Image
 import pytest
@@ -103,7 +104,33 @@ def test_real_regions_and_nested_classes_are_ids():
         assert (read_mask(save("a.png", np.uint8(ids))) == (ids > 0)).all()
 
 
+@pytest.mark.parametrize("step", [1, 51])
+def test_speckled_classes_are_ids(step):
+    ids = segment("kotera", coffee(2)) % 6 * step
+    assert (read_mask(save("a.png", np.uint8(ids))) == (ids > 0)).all()
+
+
+@pytest.mark.parametrize("white", [1, 255])
+def test_floats_that_resampling_took_past_their_range(white):
+    specks = np.float32(np.kron(np.random.default_rng(0).random((9, 9)) < 0.5, np.ones((3, 3))))
+    resampled = cv2.resize(specks, (90, 90), interpolation=cv2.INTER_LANCZOS4)
+    assert resampled.min() < -0.1 < 1.25 < resampled.max()
+    assert (kept(white * resampled) == (resampled > 0.5)).all()
+
+
+def rotated():
+    return save("a.png", np.dstack([WHITE, np.uint8(255 * (DISTANCE < 60))]))
+
+
+def with_dark_object():
+    return save("a.png", np.uint8(255 * SOFT["antialiased"] + 90 * (DISTANCE > 50)))
+
+
 UNCLEAR = {
+    "logits": (lambda: save_tiff("a.tif", np.float32(30 - DISTANCE) / 4), "over:0"),
+    "percentages": (lambda: save("a.png", np.uint8(np.ceil(100 * SOFT["antialiased"]))), "over:50"),
+    "clear corners": (rotated, "bright"),
+    "a dark object beside a soft one": (with_dark_object, "bright"),
     "an inverted table": (lambda: save_tiff("a.tif", WHITE, photometric="miniswhite"), "nonzero"),
     "an inverted table of bits": (lambda: save_tiff("a.tif", DISC), "nonzero"),
     "index 0 is white": (lambda: indexed(DISC, [255, 255, 255, 200, 0, 0]), "nonzero"),

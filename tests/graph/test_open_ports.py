@@ -4,7 +4,7 @@ import pytest
 
 import flowseg
 from flowseg.errors import PipelineError
-from flowseg.values import Borders, Features, Hierarchy, Labels, Mixture, Samples
+from flowseg.values import Borders, Features, Hierarchy, Labels, Samples
 
 
 def borders_and_more(borders: Borders, picture: Features) -> Borders:
@@ -13,10 +13,6 @@ def borders_and_more(borders: Borders, picture: Features) -> Borders:
 
 def sized_cut(hierarchy: Hierarchy, features: Features) -> Labels:
     return hierarchy.superpixels
-
-
-def refit(mixture: Mixture, pixels: Features) -> Mixture:
-    return mixture
 
 
 def resample(picture: Features) -> Samples:
@@ -41,7 +37,6 @@ def resample(picture: Features) -> Samples:
             "mrf_map",
             {"features": "position", "mixture": "em.mixture"},
         ),
-        ("kotera", "bayes", refit, {"pixels": "prefilter"}),
         ("kotera", "samples", resample, {"picture": "prefilter"}),
     ],
 )
@@ -58,6 +53,8 @@ def test_otherwise_it_is_refused_with_a_line_for_each_source(cli):
         regions.swap("grain", node)
     for source in ("lab", "small", "features", "edges", "prefilter"):
         assert f"in: {{picture: {source}}}" in str(refusal.value)
+    with pytest.raises(PipelineError, match="2 sources fit"):
+        flowseg.load("kotera").swap("samples", "sample_smooth_pixels")
     swap = ["check", "regions", "--swap", "grain=borders_and_more"]
     assert [cli(*swap, *more).status for more in ([], ["--set", "grain.picture=edges"])] == [2, 0]
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from unittest import mock
 
 import numpy as np
+import PIL.Image
 import pytest
 import scipy.ndimage
 import sklearn.preprocessing
@@ -57,6 +58,21 @@ def test_a_file_whose_existence_is_tested(test):
     )
     assert run(load(code).mine)[0] == 0
     Path("flag").touch()
+    assert run(load(code).mine)[0] == 1
+
+
+@pytest.mark.parametrize("read", ["np.loadtxt('k.txt')", "runpy.run_path('k.txt').get('K', 0) + 1"])
+def test_an_optional_file(read):
+    code = f"import runpy, numpy as np\ndef f():\n try: return {read}\n except OSError: return 0"
+    assert run(load(code + NODE.format("f()")).mine)[0] == 0
+    Path("k.txt").write_text("1")
+    assert run(load(code + NODE.format("f()")).mine)[0] == 1
+
+
+def test_a_folder_that_is_searched_before_it_exists():
+    code = "from pathlib import Path" + NODE.format("len(list(Path('darks').glob('*')))")
+    assert run(load(code).mine)[0] == 0
+    save("darks/a.png", stripes(RED))
     assert run(load(code).mine)[0] == 1
 
 
@@ -112,6 +128,18 @@ PATCHES = {
         lambda f: lambda *given, **more: (f(*given, **more)[0], 5),
         "skimage.measure.label(np.ones((2, 2), bool), return_num=True)[1]",
     ),
+    "imported in a function": (
+        scipy.ndimage,
+        "gaussian_filter",
+        lambda _: scipy.ndimage.shift,
+        "f()",
+    ),
+    "a method of a class that is not named": (
+        PIL.Image.Image,
+        "getpixel",
+        doubled,
+        "PIL.Image.new('L', (1, 1), 3).getpixel((0, 0))",
+    ),
     "a method": (
         sklearn.preprocessing.Binarizer,
         "transform",
@@ -125,6 +153,8 @@ PATCHES = {
 def test_a_patched_library(way, monkeypatch):
     holder, name, patched, returned = PATCHES[way]
     imports = "import os, numpy as np, scipy.ndimage, skimage.measure, sklearn.preprocessing"
+    imports += ", PIL.Image\ndef f():\n from scipy import ndimage as here"
+    imports += "\n return here.gaussian_filter(np.arange(9.0), 1)[0]"
     node = load(imports + NODE.format(returned)).mine
     plain = run(node)[0]
     assert run(node)[1].reason == ""

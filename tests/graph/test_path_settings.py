@@ -61,7 +61,12 @@ def test_a_missing_file_that_appears_and_a_folder_that_moves():
 
 @pytest.mark.parametrize(
     "other",
-    ["flat.with_stem('g')", "flat.parent / 'g.bmp'", "'cal/' + 'g' * len(flat.stem) + '.bmp'"],
+    [
+        "flat.with_stem('g')",
+        "flat.parent / 'g.bmp'",
+        "str(flat).replace('f.', 'g.')",
+        "'cal/' + 'g' * len(flat.stem) + '.bmp'",
+    ],
 )
 def test_other_files_are_not_covered(other):
     node = load(NODE.format("Path", f"cv2.imread(str({other})).max()")).mine

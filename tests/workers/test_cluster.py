@@ -54,9 +54,9 @@ class Dask:
         )
         return self.processes[-1]
 
-    def add_workers(self, count, **environment):
+    def add_workers(self, count, *options, **environment):
         workers = [
-            self.start("worker", "--nthreads", "2", "--no-nanny", **environment)
+            self.start("worker", "--nthreads", "2", "--no-nanny", *options, **environment)
             for _ in range(count)
         ]
         with Client(self.address, set_as_default=False) as client:
@@ -134,6 +134,22 @@ def test_a_lost_cluster_gives_a_message_and_a_folder_that_resumes(dask, monkeypa
     first = read_json("out/1/run.json")
     assert not any(each.error for each in flowseg.run_batch("kotera", paths, "out"))
     assert read_json("out/1/run.json") == first
+
+
+def test_a_worker_that_stays_short_of_memory_is_not_waited_for(dask, monkeypatch):
+    def hoarding(image: Image) -> Score:
+        sys.hoard = bytearray(b"1") * 400_000_000
+        time.sleep(1)
+        return Score(1)
+
+    def impatient(finished):
+        monkeypatch.setattr(clusters, "ANSWER_SECONDS", 3)
+
+    dask.add_workers(1, "--memory-limit", "500MB")
+    with pytest.raises(FlowsegError, match="out of memory"):
+        flowseg.run_batch(
+            scoring(hoarding), pictures(9), "out", scheduler=dask.address, on_finished=impatient
+        )
 
 
 @pytest.mark.parametrize("library", ["contourpy", "scikit_learn"])

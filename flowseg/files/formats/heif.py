@@ -39,8 +39,8 @@ def open_avif(file: BinaryIO, choose: PageChooser) -> Header:
         for name, box in properties:
             if name == b"colr" and bytes(box[:4]) == b"nclx":
                 primaries, transfer = struct.unpack_from(">2H", box, 4)
-                return replace(raw, encoding=_encoding(raw.encoding, primaries, transfer))
-        return raw
+                raw = replace(raw, encoding=_encoding(raw.encoding, primaries, transfer))
+        return replace(raw, is_lossy=True)  # nothing says when it is not
 
     return Header(picture.width * picture.height, decode)
 
@@ -62,7 +62,7 @@ def open_heic(file: BinaryIO, choose: PageChooser) -> Header:
                 encoding, nclx["color_primaries"], nclx["transfer_characteristics"]
             )
         raw = Raw.of_channels(
-            np.array(picture), white=2 ** info["bit_depth"] - 1, encoding=encoding
+            np.array(picture), white=2 ** info["bit_depth"] - 1, encoding=encoding, is_lossy=True
         )
         return raw.straightened() if picture.premultiplied_alpha else raw
 

@@ -1,12 +1,15 @@
 """TIFF, at any depth and in any of its usual colour models."""
 
+import logging
 import math
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
 
+from flowseg.arrays import Mask
 from flowseg.errors import InputError
 from flowseg.files.formats import tiff_tags
 from flowseg.files.raw import CAMERA_RAW, Header, PageChooser, Raw
@@ -29,6 +32,7 @@ _JPEG = ("JPEG", "OJPEG")
 def open_tiff(file: BinaryIO, choose: PageChooser) -> Header:
     from tifffile import TiffFile
 
+    logging.getLogger("tifffile").addFilter(_is_not_about_nodata)
     tiff = TiffFile(file)
     every: list[Any] = [part for page in tiff.pages for part in (page, *(page.pages or ()))]
     if not every:
@@ -44,6 +48,11 @@ def open_tiff(file: BinaryIO, choose: PageChooser) -> Header:
     mask = _mask_of(page, every)
     pixels = page.imagelength * page.imagewidth * page.imagedepth
     return Header(pixels, lambda: _decode(page, plane, mask))
+
+
+def _is_not_about_nodata(record: logging.LogRecord) -> bool:
+    """tifffile complains of values that are read here from the tag's text."""
+    return "GDAL_NODATA" not in record.getMessage()
 
 
 def _is_mask(page: Any) -> bool:
@@ -92,7 +101,11 @@ def _decode(page: Any, plane: int, mask: Any) -> Raw:
     if model not in _SPACES or has_other_inks or (model == "YCBCR" and compression not in _JPEG):
         raise InputError(f"its layout ({model}, {page.axes}) is not supported. Export it as RGB.")
     space, colours = _SPACES[model]
-    stored = _stored(page, plane)
+    stored, kinds = _stored(page, plane), page.extrasamples
+    if order := tiff_tags.band_order(page):
+        stored, space, colours = stored[..., order], "rgb", 3
+        of_bands = [0] * (len(order) - len(kinds)) + list(kinds)
+        kinds = [of_bands[band] for band in order[3:]]
     if stored.dtype.kind not in "biuf":
         raise InputError(f"it holds {stored.dtype} numbers, not a picture.")
     bits = page.bitspersample
@@ -105,29 +118,60 @@ def _decode(page: Any, plane: int, mask: Any) -> Raw:
         white=2**bits - 1 if is_packed else None,
         significant_bits=tiff_tags.significant_bits(page),
         is_inverted=model == "MINISWHITE",
-        is_lossy=compression in _JPEG,
+        is_lossy=compression in _JPEG or (compression == "WEBP" and _is_lossy_webp(page)),
         palette=_palette(page.colormap) if space == "palette" else None,
         orientation=int(page.tags.valueof("Orientation", 1)),
         encoding=tiff_tags.encoding(page),
     )
     if mask is not None:
-        kept = _stretched(_stored(mask)[..., 0] > 0, samples.shape[:2])
-        raw = replace(raw, present=kept if raw.present is None else kept & raw.present)
-    return _with_extra_samples(raw, stored[..., colours:], page.extrasamples)
+        raw = raw.within(_stretched(_stored(mask)[..., 0] > 0, samples.shape[:2]))
+    if compression == "LERC" and stored.dtype.kind == "f":
+        raw = raw.within(_valid_in_lerc(page))
+    return _with_extra_samples(raw, stored[..., colours:], kinds)
 
 
-def _with_extra_samples(raw: Raw, extra: NDArray[Any], kinds: tuple[int, ...]) -> Raw:
+def _segments(page: Any) -> Iterator[tuple[bytes, int]]:
+    return page.parent.filehandle.read_segments(page.dataoffsets, page.databytecounts)  # type: ignore[no-any-return]
+
+
+def _is_lossy_webp(page: Any) -> bool:
+    return any(content and content[12:16] != b"VP8L" for content, _ in _segments(page))
+
+
+def _valid_in_lerc(page: Any) -> Mask:
+    """LERC keeps NaN as a mask of its own, which tifffile drops."""
+    from imagecodecs import lerc_decode
+
+    valid = np.ones((page.imagelength, page.imagewidth), np.bool_)
+    for content, index in _segments(page):
+        _, (_, _, top, left, _), (_, rows, columns, _) = page.decode(None, index)
+        masks = (
+            lerc_decode(content, masks=True)[1] if content else np.zeros((rows, columns), np.bool_)
+        )
+        if masks is not None:
+            part = valid[top : top + rows, left : left + columns]
+            bands = masks.reshape(-1, *masks.shape[-2:])
+            part &= bands[:, : len(part), : part.shape[1]].all(axis=0)
+    return valid
+
+
+def _with_extra_samples(raw: Raw, extra: NDArray[Any], kinds: Sequence[int]) -> Raw:
     """One may be alpha, whether or not the file says so. Any other is a band, or padding."""
     kinds = (*kinds, *[0] * extra.shape[2])[: extra.shape[2]]
     telling = [index for index, kind in enumerate(kinds) if kind or extra[..., index].any()]
     if not telling:
         return raw
     kind, alpha = kinds[telling[0]], extra[..., telling[0]]
-    is_named = kind in (_PREMULTIPLIED, _STRAIGHT)
-    is_alpha = is_named or (raw.space != "gray" and codes.is_like_alpha(alpha, raw.white))
+    if kind in (_PREMULTIPLIED, _STRAIGHT):  # GDAL and tifffile call any fourth band alpha
+        is_alpha = codes.is_like_alpha(alpha, raw.white) or not codes.is_textured(alpha, raw.white)
+    else:
+        is_alpha = raw.space != "gray" and codes.is_like_alpha(alpha, raw.white)
     if len(telling) > 1 or not is_alpha or (raw.space == "gray" and len(kinds) > 1):
         bands = raw.samples.shape[2] + extra.shape[2]
-        raise InputError(f"it has {bands} channels that are not colours and alpha. Export RGB.")
+        raise InputError(
+            f"it has {bands} channels that are not known to be colours and alpha. "
+            "Export one of them, or three as RGB (in GDAL, with PHOTOMETRIC=RGB)."
+        )
     raw = replace(raw, alpha=alpha)
     return raw.straightened() if kind == _PREMULTIPLIED else raw
 

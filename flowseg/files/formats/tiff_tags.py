@@ -55,6 +55,19 @@ def significant_bits(page: Any) -> int | None:
     return min((int(bits) for bits in declared if str(bits).isdecimal()), default=None)
 
 
+def band_order(page: Any) -> list[int]:
+    """Red, green, blue and then the rest, if GDAL says which bands those are."""
+    items = re.findall(
+        r'sample="(\d+)" role="colorinterp">(\w+)<', str(_tag(page, "GDAL_METADATA"))
+    )
+    bands = {colour: int(band) for band, colour in items}
+    if not {"Red", "Green", "Blue"} <= bands.keys():
+        return []
+    return list(
+        dict.fromkeys([bands["Red"], bands["Green"], bands["Blue"], *range(page.samplesperpixel)])
+    )
+
+
 def not_nodata(page: Any, samples: NDArray[Any]) -> Mask | None:
     """A pixel is absent if all its bands have GDAL's nodata value: one alone may just be dark."""
     text = _gdal_item(page, "NODATA_VALUES") or _tag(page, "GDAL_NODATA")
