@@ -9,7 +9,7 @@ from itertools import accumulate
 from pathlib import Path
 
 _ROOT = Path(__file__).parent
-_IMPORT = re.compile(r"\n *(?:from (\w+)[\w.]* import|import (\w+)[\w.]*(?: as (\w+))?(?=\n))")
+_IMPORT = re.compile(r"\n *(?:from ([\w.]+) import|import ([\w.]+)(?: as (\w+))?(?=\n))")
 _FILES = sorted(map(str, _ROOT.rglob("*.py")))
 
 
@@ -35,13 +35,12 @@ def _digest() -> str:
 def library_names() -> frozenset[str]:
     """The libraries that flowseg's source imports, and the dotted names that it uses in them."""
     text = b"\n".join(_texts()).decode()
-    imports = set(_IMPORT.findall(text))
     names: set[str] = set()
-    for one, other, alias in imports:
-        if (package := one or other) not in ("flowseg", *sys.stdlib_module_names):
-            for rest in {"", *re.findall(rf"{alias or package}((?:\.\w+)+)", text)}:
-                names.update(accumulate(f"{package}{rest}".split("."), "{}.{}".format))
-    return frozenset(names)
+    for origin, module, alias in set(_IMPORT.findall(text)):
+        if (origin or module).partition(".")[0] not in ("flowseg", *sys.stdlib_module_names):
+            uses = re.findall(rf"{alias or module}(\.[\w.]*\w)", text) if module else []
+            names |= {origin or module, *(module + use for use in uses)}
+    return frozenset(each for name in names for each in accumulate(name.split("."), "{}.{}".format))
 
 
 def digest() -> str | None:

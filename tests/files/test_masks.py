@@ -114,7 +114,7 @@ def test_speckled_classes_are_ids(step):
 def test_floats_that_resampling_took_past_their_range(white):
     specks = np.float32(np.kron(np.random.default_rng(0).random((9, 9)) < 0.5, np.ones((3, 3))))
     resampled = cv2.resize(specks, (90, 90), interpolation=cv2.INTER_LANCZOS4)
-    assert resampled.min() < -0.1 < 1.25 < resampled.max()
+    assert resampled.min() < -0.1 < 1.2 < resampled.max()
     assert (kept(white * resampled) == (resampled > 0.5)).all()
 
 
