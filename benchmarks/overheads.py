@@ -129,7 +129,7 @@ def study(data: Path) -> None:
 
         def run(studies: list[Any]) -> None:
             for each in studies:
-                flowseg.ablate(each, folder, cache=False, jobs=1)
+                flowseg.ablate(each, mkdtemp(dir=folder), cache=False, jobs=1)
 
         run(alone[:1])
         together, apart = timed(run, [whole]), timed(run, alone)

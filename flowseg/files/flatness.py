@@ -21,15 +21,14 @@ class _Flatness(NamedTuple):
 
 def are_ids(level: NDArray[Any], could_be_soft: bool) -> bool | None:
     """None if it could be either. `could_be_soft` says that the values reach past half."""
-    values, ranks = np.unique(level, return_inverse=True)
-    ranks = ranks.reshape(level.shape).astype(np.int32)
+    count, ranks = _ranks(level)
     flat, (sloping, abrupt) = _flatness(ranks), _slopes(ranks)
     is_solid = flat.borders > 0.75
-    if len(values) <= _FEW_VALUES and flat.bulk > 0.3:  # classes, however speckled
-        is_a_faint_fade = len(values) > 4 and abrupt < 0.15 and not is_solid
+    if count <= _FEW_VALUES and flat.bulk > 0.3:  # classes, however speckled
+        is_a_faint_fade = count > 4 and abrupt < 0.15 and not is_solid
         return None if is_a_faint_fade else True
     pieces = int(skimage.measure.label(ranks, connectivity=2).max())
-    pieces_per_value = pieces / max(len(values) - 1, 1)
+    pieces_per_value = pieces / max(count - 1, 1)
     are_objects = is_solid or pieces_per_value <= 2
     if not could_be_soft:
         return are_objects or (sloping < 0.5 and flat.bulk > 0.3)
@@ -37,11 +36,22 @@ def are_ids(level: NDArray[Any], could_be_soft: bool) -> bool | None:
         return are_objects
     # Objects that touch, numbered in reading order, slope like a soft mask that was enlarged in
     # blocks. But each has a value of its own.
-    if is_solid and abrupt > 0.25 and pieces_per_value <= 2:
+    if is_solid and abrupt > 0.25:
         if pieces_per_value < 1.05:
             return True
         return False if sloping > 0.9 else None
     return False
+
+
+def _ranks(level: NDArray[Any]) -> tuple[int, NDArray[Any]]:
+    """How many values there are, and each pixel's place among them."""
+    if level.dtype.kind == "u" and level.itemsize <= 2:  # a table is much faster than a sort
+        is_used = np.zeros(int(level.max()) + 1, np.bool_)
+        is_used[level] = True
+        places = np.cumsum(is_used) - 1
+        return int(is_used.sum()), places.astype(f"i{2 * level.itemsize}")[level]
+    values, ranks = np.unique(level, return_inverse=True)
+    return len(values), ranks.reshape(level.shape).astype(np.int32)
 
 
 def _flatness(ranks: NDArray[Any]) -> _Flatness:

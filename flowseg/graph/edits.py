@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from flowseg.errors import Place, Problem
@@ -35,7 +36,9 @@ def swapped(spec: Spec, name: str, node: AnyNode, place: Place, given: Step) -> 
         else:
             choices[port] = fitting
     if notes:
-        spec.notes += (f'{place}: "{name}" is now {node.name}, and {" and ".join(notes)}.',)
+        origin = Path(place.origin)  # notes go into reports, which people pass on
+        where = place._replace(origin=origin.name) if origin.is_absolute() else place
+        spec.notes += (f'{where}: "{name}" is now {node.name}, and {" and ".join(notes)}.',)
     return Step(node, wires, settings, {(): place}, choices)
 
 
