@@ -11,10 +11,10 @@ from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar
 
 from flowseg import threads
-from flowseg.errors import FlowsegError
+from flowseg.errors import FlowsegError, UsageError
 from flowseg.graph.plan import Plan
 from flowseg.workers.cluster import Cluster
-from flowseg.workers.packing import LOST, attempt, pack
+from flowseg.workers.packing import LOST, attempt, pack, patched_for
 from flowseg.workers.processes import Processes
 
 Item = TypeVar("Item")
@@ -56,6 +56,13 @@ class Workers:
         """
         cores = threads.available()
         jobs = min(self.jobs or min(cores, count * weight // _INPUTS_PER_WORKER), count)
+        if (self.scheduler or jobs > 1) and (patched := patched_for(plan)):
+            if self.scheduler or self.jobs:
+                raise UsageError(
+                    f"Your code has replaced {patched[0]}, which workers would not see. Use "
+                    "--jobs 1 and no --scheduler, or call your own function in its place."
+                )
+            jobs = 1
         pool: Pool
         if self.scheduler:
             pool = Cluster(self.scheduler, job, plan, self.jobs)

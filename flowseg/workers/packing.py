@@ -9,10 +9,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from flowseg import threads
+from flowseg import source, threads
 from flowseg.errors import FlowsegError, UsageError
+from flowseg.graph import patches
+from flowseg.graph.fingerprint import fingerprint
 from flowseg.graph.libraries import is_installed
 from flowseg.graph.named_files import contents_of
+from flowseg.graph.plan import Plan
 from flowseg.graph.plugins import PLUGINS
 
 LOST = object()
@@ -26,6 +29,13 @@ def attempt(job: Callable[[Any], Any], item: Any) -> Any:
         return error.with_traceback(None)
     except MemoryError:
         return FlowsegError(f"{item}: there is not enough memory.")
+
+
+def patched_for(plan: Plan) -> list[str]:
+    """The library functions that a user's code has replaced, of those that a plan may call."""
+    users = {task.node for task in plan.tasks.values() if not task.node.built_in}
+    packages = {package for node in users for package in fingerprint(node).packages}
+    return list(patches.in_modules(source.library_names()) | patches.in_packages(packages))
 
 
 def pack(job: Callable[..., Any], paths: Sequence[Path] = ()) -> bytes:

@@ -131,6 +131,13 @@ def test_a_folder_that_was_copied_is_still_ours():
     flowseg.ablate(STUDY | {"images": "copy/in", "truth": "copy/truths"}, "copy/study")
 
 
+def test_summaries_without_digests_are_known_by_their_marks():
+    run()
+    Path("out", ownership.LEDGER).unlink()
+    run(pixels_per_mm=2)
+    assert "mm2" in read_csv("out/summary.csv")[0]
+
+
 def test_overwriting_can_be_asked_for_and_named_classes_outlive_a_refit():
     model = flowseg.fit("kotera", "in", "m.json").model
     write_model(model.renamed({1: "wing"}), "m.json")

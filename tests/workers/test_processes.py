@@ -6,10 +6,12 @@ from pathlib import Path
 
 import psutil
 import pytest
+import scipy.special
 
 import flowseg
-from flowseg.values import Labels
-from tests.helpers import BLUE, GREEN, RED, python, save, stripes
+from flowseg.errors import UsageError
+from flowseg.values import Image, Labels, Score
+from tests.helpers import BLUE, GREEN, RED, python, read_json, save, stripes
 
 
 def test_a_picture_that_kills_its_worker_fails_alone():
@@ -20,6 +22,21 @@ def test_a_picture_that_kills_its_worker_fails_alone():
     paths = [save(f"{n}.png", stripes(*[RED, BLUE, GREEN][:n])) for n in (1, 2, 3)]
     batch = flowseg.run_batch(flowseg.load("kotera").swap("labels", fatal), paths, "out", jobs=2)
     assert [each.error and "worker died" in each.error for each in batch] == [None, True, None]
+
+
+def test_a_patched_library_keeps_a_long_batch_in_this_process(monkeypatch):
+    @flowseg.node
+    def gamma(image: Image) -> Score:
+        return Score(scipy.special.gamma(1))
+
+    monkeypatch.setenv("FLOWSEG_THREADS", "2")
+    monkeypatch.setattr(scipy.special, "gamma", lambda _: 7)
+    pipeline = flowseg.Pipeline({"image": Image}).add("it", gamma, image="image").output(it="it")
+    paths = [save(f"{index}.png", stripes(RED)) for index in range(32)]
+    flowseg.run_batch(pipeline, paths, "out", cache=False)
+    assert read_json("out/31/it.json")["value"] == 7
+    with pytest.raises(UsageError, match=r"replaced scipy\.special\.gamma"):
+        flowseg.run_batch(pipeline, paths, "out", jobs=2)
 
 
 BUSY = """
