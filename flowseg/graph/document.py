@@ -11,6 +11,7 @@ import pydantic
 from ruamel import yaml
 from ruamel.yaml.composer import MaxDepthExceededError
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from ruamel.yaml.representer import SafeRepresenter
 
 from flowseg.errors import PipelineError, Place, Problem, suggest
 
@@ -116,8 +117,15 @@ def parse_scalar(text: str, origin: str) -> Any:
     return data
 
 
+class _Representer(SafeRepresenter):
+    def represent_scalar(self, tag: Any, value: Any, style: Any = None, anchor: Any = None) -> Any:
+        # Only double quotes keep line breaks such as U+0085 as they are.
+        return super().represent_scalar(tag, value, style if value.isprintable() else '"', anchor)
+
+
 def dump(data: Any) -> str:
     writer, text = yaml.YAML(typ="safe", pure=True), io.StringIO()
+    writer.Representer = _Representer
     writer.representer.sort_base_mapping_type_on_output = False
     writer.representer.ignore_aliases = lambda _: True
     writer.width = 4096

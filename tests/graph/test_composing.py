@@ -2,7 +2,7 @@ from pathlib import Path
 
 import jsonschema
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
@@ -123,6 +123,7 @@ names = st.sampled_from(["a", "no", "1e3", "null", "é", "x-y", "010", "true"])
     st.lists(st.tuples(names, st.floats(-1e9, 1e9)), min_size=1, unique_by=lambda pair: pair[0]),
     st.text(st.characters(codec="utf-8", exclude_characters="\0")),
 )
+@example([("a", 0.0)], "\x85 \u2028")
 def test_a_pipeline_built_in_python_loads_back_equal(steps, description):
     pipeline, last = flowseg.Pipeline({"x": Number}, description), "x"
     for name, amount in steps:
