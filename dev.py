@@ -35,7 +35,8 @@ def install(requirement: str) -> None:
     done = ENVIRONMENT / f"installed-{wanted.hexdigest()[:16]}"
     if not done.exists():
         print(f"Installing {requirement} into {ENVIRONMENT.name} ...", flush=True)
-        venv.create(ENVIRONMENT, with_pip=True)
+        if Path(sys.prefix).resolve() != ENVIRONMENT:  # it cannot replace its own interpreter
+            venv.create(ENVIRONMENT, with_pip=True)
         call("python", "-m", "pip", "install", "--quiet", "--editable", requirement)
         done.touch()
 
