@@ -1,6 +1,5 @@
 """A batch's output folder: which subfolder is whose."""
 
-import os
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -11,6 +10,7 @@ from flowseg.batch.records import ResultFolder, is_result, read_record
 from flowseg.batch.summary import SUMMARIES
 from flowseg.errors import InputError
 from flowseg.files.file import File
+from flowseg.paths import seen_from
 
 
 class OutputFolder:
@@ -22,16 +22,9 @@ class OutputFolder:
         file = file.resolve()
         return file.parent.parent == self.resolved and is_result(file)
 
-    def _source(self, picture: Path) -> str:
-        """Relative, so that pictures and results can be moved together."""
-        try:
-            return Path(os.path.relpath(picture.resolve(), self.resolved)).as_posix()
-        except ValueError:  # another drive
-            return picture.resolve().as_posix()
-
     def assign(self, pictures: Sequence[Path]) -> list[str]:
         """A subfolder for each picture: its stem, or stem-2 and so on where that is another's."""
-        wanted = {self._source(picture): picture for picture in pictures}
+        wanted = {seen_from(self.resolved, picture): picture for picture in pictures}
         names: dict[Path, str] = {}
         taken = set(SUMMARIES)
         stems = {_stem(picture).casefold() for picture in pictures}
@@ -75,8 +68,9 @@ class OutputFolder:
 
     def write(self, name: str, picture: Path, product: Product, inputs: Collection[Path]) -> None:
         folder = ResultFolder(self.path / name, inputs)
+        record = product.record | {"source": seen_from(self.resolved, picture)}
         try:
-            folder.save(product.files, product.record | {"source": self._source(picture)})
+            folder.save(product.files, record)
         except OSError as error:
             cause = f"{folder.folder} cannot be written: {error.strerror}"
             raise InputError(f"{picture}: {cause}.") from None

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from flowseg.errors import InputError, UsageError
 from flowseg.files.formats import SUFFIXES
+from flowseg.paths import walk
 
 PathLike = str | os.PathLike[str]
 
@@ -60,20 +61,14 @@ def _named_by(entry: str) -> Iterator[Path]:
         if any(part.lower() in unnamed for part in path.parts):
             continue
         if path.is_dir():
-            yield from (file for file in walk(path) if file.suffix.lower() in SUFFIXES)
+            yield from (file for file in files_in(path) if file.suffix.lower() in SUFFIXES)
         elif not matches or path.suffix.lower() in SUFFIXES:
             yield path
 
 
-def walk(top: Path) -> Iterator[Path]:
-    visited = set()
-    for folder, subfolders, names in os.walk(top, followlinks=True):
-        if os.path.realpath(folder) in visited:  # through a link
-            subfolders.clear()
-            continue
-        visited.add(os.path.realpath(folder))
-        subfolders[:] = sorted(filter(_is_users, subfolders))
-        yield from (Path(folder, name) for name in sorted(filter(_is_users, names)))
+def files_in(top: Path) -> Iterator[Path]:
+    for _, files in walk(top, _is_users):
+        yield from files
 
 
 def _is_users(name: str) -> bool:

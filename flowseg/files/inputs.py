@@ -91,16 +91,16 @@ def _as_input(name: str, given: Any, kind: type[Value], how: Reading) -> Input:
 
 
 def _from_memory(given: Any, kind: type[Value], how: Reading) -> Value:
-    is_array = not isinstance(given, PIL.Image.Image)
-    if kind is Image:
-        return (
-            Image.from_array(given, how.bits)
-            if is_array
-            else as_image(reading.in_memory(given), how.bits)
-        )
-    if kind is Depth:
-        return Depth.from_array(given) if is_array else reading.as_depth(reading.in_memory(given))
+    if not isinstance(given, PIL.Image.Image):
+        if kind is Image:
+            return Image.from_array(given, how.bits)
+        if kind is Depth:
+            return Depth.from_array(given)
     raw = reading.in_memory(given)
+    if kind is Image:
+        return as_image(raw, how.bits)
+    if kind is Depth:
+        return reading.as_depth(raw)
     return labels.as_truth(raw, how.ignore) if kind is Truth else labels.as_labels(raw)
 
 

@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 
 from flowseg.errors import InputError, UsageError
-from flowseg.files.finding import PathLike, walk
+from flowseg.files.finding import PathLike, files_in
 from flowseg.files.formats import SUFFIXES
 
 
@@ -36,7 +36,7 @@ class Partners:
         self.is_folder = self.path.is_dir()
         self._by_stem: dict[str, list[Path]] = defaultdict(list)
         self._by_core: dict[str, list[Path]] = defaultdict(list)
-        for file in walk(self.path) if self.is_folder else ():
+        for file in files_in(self.path) if self.is_folder else ():
             if file.suffix.lower() in (*SUFFIXES, ".mat"):
                 self._by_stem[file.stem].append(file)
                 for core in set(cores_of(file.stem)):

@@ -75,13 +75,9 @@ def read_truth(source: Source) -> Truth:
     file = as_file(source)
     stored = _stored_truth(file)
     with file.blamed():
-        return as_truth(stored, file.reading.ignore)
-
-
-def as_truth(stored: Raw | Truth, ignore: Stored | None) -> Truth:
-    if isinstance(stored, Truth):
-        return labels.without(stored, ignore)
-    return labels.as_truth(stored, ignore)
+        if isinstance(stored, Truth):
+            return labels.without(stored, file.reading.ignore)
+        return labels.as_truth(stored, file.reading.ignore)
 
 
 def truth_holds(given: Any, value: Stored) -> bool:

@@ -1,7 +1,7 @@
 """Swapping and skipping nodes, for `extends`, the command line and Python alike."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -46,20 +46,16 @@ def _singled_out(
     spec: Spec, name: str, port: str, fitting: list[str], kept: Mapping[str, str]
 ) -> str | None:
     """The one source that the first of these signs points to. `kept` are the node's other wires."""
-
-    def in_full(sources: Iterable[str]) -> set[str]:
-        return {each if "." in each else spec.sources_of(each)[0] for each in sources}
-
     # A node that gives what fits, such as a filter, takes an earlier form of it and is no witness.
     givers = set(map(owner, fitting))
     witnesses = {n: step.wires for n, step in spec.steps.items() if n not in givers and n != name}
     old = spec.steps[name].wires
     feeders = [witnesses[n] for n in map(owner, (kept or old).values()) if n in witnesses]
-    usual = in_full(wires[port] for wires in witnesses.values() if port in wires)
-    at_feeders = in_full(wires[port] for wires in feeders if port in wires)
+    usual = {spec.in_full(wires[port]) for wires in witnesses.values() if port in wires}
+    at_feeders = {spec.in_full(wires[port]) for wires in feeders if port in wires}
     named_alike = {source for source in fitting if port in re.split("[./]", source)[-2:]}
     at_all_others = usual if len(usual) == 1 else set()
-    set_free = in_full(source for dropped, source in old.items() if dropped not in kept)
+    set_free = {spec.in_full(source) for dropped, source in old.items() if dropped not in kept}
     for sign in (at_feeders, named_alike, at_all_others, set_free):
         fitting = [source for source in fitting if source in sign] or fitting
         if len(fitting) == 1:

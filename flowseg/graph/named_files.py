@@ -2,7 +2,6 @@
 
 import dataclasses
 import hashlib
-import os
 import stat
 import time
 import typing
@@ -16,6 +15,7 @@ import pydantic
 import pydantic_core
 
 from flowseg.graph.codec import digest_json
+from flowseg.paths import walk
 
 if TYPE_CHECKING:
     from flowseg.graph.node import AnyNode
@@ -85,14 +85,8 @@ def contents_of(path: Path) -> Iterator[tuple[str, Path]]:
     """What is in a folder, in depth, by relative name. A file has only itself, named "."."""
     if path.is_file():
         yield ".", path
-    visited = set()
-    for folder, subfolders, names in os.walk(path, followlinks=True):
-        if os.path.realpath(folder) in visited:  # through a link
-            subfolders.clear()
-            continue
-        visited.add(os.path.realpath(folder))
-        subfolders.sort()
-        for entry in (Path(folder), *(Path(folder, name) for name in sorted(names))):
+    for folder, files in walk(path):
+        for entry in (folder, *files):
             yield entry.relative_to(path).as_posix(), entry
 
 

@@ -63,13 +63,13 @@ class Plan:
     wanted: Mapping[str, str]
     """The sources to return, by the names that they are returned under."""
 
+    @property
+    def users_nodes(self) -> set[AnyNode]:
+        return {task.node for task in self.tasks.values() if not task.node.built_in}
+
 
 def make_plan(spec: Spec, wanted: Mapping[str, str]) -> Plan:
     """Plan a Spec in which `problems_in` found nothing."""
-
-    def in_full(source: str) -> str:
-        return source if "." in source else spec.sources_of(source)[0]
-
     graph = dependency_graph(spec)
     needed = _with_ancestors(graph, map(owner, wanted.values()))
     position = {name: index for index, name in enumerate(graph)}
@@ -77,11 +77,11 @@ def make_plan(spec: Spec, wanted: Mapping[str, str]) -> Plan:
     tasks = {}
     for name in nx.lexicographical_topological_sort(graph, key=position.__getitem__):
         if name in needed and (step := spec.steps.get(name)) and step.node:
-            wires = {port: in_full(step.wires[port]) for port in sorted(step.wires)}
+            wires = {port: spec.in_full(step.wires[port]) for port in sorted(step.wires)}
             gives = {out: spec.type_of(out, types) or Value for out in spec.sources_of(name)}
             tasks[name] = Task(name, step.node, wires, step.node.validate(step.settings), gives)
     inputs = {name: kind for name, kind in spec.inputs.items() if kind and name in needed}
-    return Plan(inputs, tasks, {label: in_full(source) for label, source in wanted.items()})
+    return Plan(inputs, tasks, {label: spec.in_full(source) for label, source in wanted.items()})
 
 
 def _with_ancestors(graph: "nx.DiGraph[str]", names: Iterable[str]) -> set[str]:

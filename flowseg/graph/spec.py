@@ -87,6 +87,10 @@ class Spec:
         node = self.steps[name].node if name in self.steps else None
         return [f"{name}.{output}".rstrip(".") for output in (node.outputs if node else [""])]
 
+    def in_full(self, source: str) -> str:
+        """A node's name alone stands for its first output."""
+        return source if "." in source else self.sources_of(source)[0]
+
     def upstream(self, name: str) -> Iterator[str]:
         """The nodes and inputs that feed a node, nearest first."""
         queue, seen = [name], {name}

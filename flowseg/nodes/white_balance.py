@@ -13,7 +13,7 @@ Box = tuple[NonNegativeInt, NonNegativeInt, NonNegativeInt, NonNegativeInt]
 
 _KELVINS = np.geomspace(2700, 15_000, 64)
 _LAMP_TOLERANCE = 0.025
-"""In CIE 1960 u, v. It admits fluorescent tubes' green, and glowing bodies down to 2200 K."""
+"""In CIE 1960 u, v. It admits fluorescent tubes' green, and glowing bodies down to 2250 K."""
 
 
 @node(store=False)

@@ -2,7 +2,6 @@
 
 import csv
 import json
-import os
 from collections import Counter
 from contextlib import suppress
 from dataclasses import asdict
@@ -14,6 +13,7 @@ from flowseg.errors import InputError, UsageError
 from flowseg.files.ownership import Owner, Stage
 from flowseg.files.writing import json_file, table_file
 from flowseg.graph import libraries
+from flowseg.paths import seen_from
 from flowseg.studies.file_model import FORMAT
 from flowseg.studies.findings import Findings
 from flowseg.studies.report import report
@@ -83,10 +83,7 @@ class StudyFolder(Owner):
         }
 
     def _relative(self, path: Path) -> str:
-        """So that data and results can be moved together."""
-        with suppress(ValueError):  # another drive
-            path = Path(os.path.relpath(path.resolve(), self.folder.resolve()))
-        return path.as_posix()
+        return seen_from(self.folder.resolve(), path)
 
     def save(self, stage: Stage, findings: Findings) -> None:
         """Put the findings in place, beside the rows that are staged already."""

@@ -50,9 +50,8 @@ class Cluster:
             ) from None
         self.address, self.jobs = address, jobs
         self.packed = pack(job, [path for task in plan.tasks.values() for path in task.paths])
-        users = {task.node for task in plan.tasks.values() if not task.node.built_in}
-        needed = {*libraries.base_versions(), *(n for u in users for n in fingerprint(u).libraries)}
-        self.needed = sorted(needed - {"python"})
+        used = {name for node in plan.users_nodes for name in fingerprint(node).libraries}
+        self.needed = sorted({*libraries.base_versions(), *used} - {"python"})
         self.workers: dict[str, _Worker] = {}
         self.refused: dict[str, str] = {}
         """Why, by address."""

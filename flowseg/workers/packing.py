@@ -33,8 +33,7 @@ def attempt(job: Callable[[Any], Any], item: Any) -> Any:
 
 def patched_for(plan: Plan) -> list[str]:
     """The library functions that a user's code has replaced, of those that a plan may call."""
-    users = {task.node for task in plan.tasks.values() if not task.node.built_in}
-    packages = {package for node in users for package in fingerprint(node).packages}
+    packages = {package for node in plan.users_nodes for package in fingerprint(node).packages}
     return list(patches.in_modules(source.library_names()) | patches.in_packages(packages))
 
 

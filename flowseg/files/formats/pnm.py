@@ -13,23 +13,29 @@ _NAMED = re.compile(r"(BLACKANDWHITE|GRAYSCALE|RGB)(_ALPHA)?")
 
 
 def open_pnm(file: BinaryIO, choose: PageChooser) -> Header:
-    from netpbmfile import NetpbmFile
-
     content = file.read()
     pages = list(_pages(content))
     header, pixels = pages[choose(len(pages))]
-    pnm = NetpbmFile(io.BytesIO(content[header] + content[pixels]))
-    return Header(pnm.height * pnm.width, lambda: _decode(pnm))
+    pnm = _header_at(content, header.start)
+    return Header(pnm.height * pnm.width, lambda: _decode(content[header] + content[pixels]))
+
+
+def _parsed(content: bytes) -> Any:
+    from netpbmfile import NetpbmFile
+
+    return NetpbmFile(io.BytesIO(content))
+
+
+def _header_at(content: bytes, start: int) -> Any:
+    return _parsed(content[start : start + 4096])
 
 
 def _pages(content: bytes) -> Iterator[tuple[slice, slice]]:
     """Where each one's header and pixels lie. Some writers put many frames under one header."""
-    from netpbmfile import NetpbmFile
-
     following = _NEXT_HEADER.match(content)
     while following:
         start = following.end()
-        pnm = NetpbmFile(io.BytesIO(content[start : start + 4096]))
+        pnm = _header_at(content, start)
         header = slice(start, start + pnm.dataoffset)
         if pnm.magicnumber in ("P1", "P2", "P3"):
             following = _NEXT_PLAIN_HEADER.search(content, header.stop)
@@ -46,7 +52,8 @@ def _pages(content: bytes) -> Iterator[tuple[slice, slice]]:
             yield header, slice(end, end := end + size)
 
 
-def _decode(pnm: Any) -> Raw:
+def _decode(page: bytes) -> Raw:
+    pnm = _parsed(page)
     samples = pnm.asarray().reshape(pnm.height, pnm.width, -1)
     if pnm.magicnumber in ("P1", "P4"):  # 1 is black
         return Raw.of_channels(samples == 0)
