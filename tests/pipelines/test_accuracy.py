@@ -1,0 +1,37 @@
+"""The headline scores of docs/benchmarks.md, on the public data."""
+
+import pytest
+
+import flowseg
+from benchmarks.ranges import planes_found
+
+SLACK = 0.003
+"""Another processor's rounding moves a few pixels, and now and then a whole region."""
+
+
+@pytest.mark.parametrize(
+    ("name", "covering", "pri", "vi"),
+    [
+        ("regions", 0.620, 0.803, 1.545),
+        ("kotera", 0.428, 0.696, 2.522),
+        ("ichimura", 0.423, 0.710, 2.680),
+    ],
+)
+def test_scores_on_bsds500_val(data, name, covering, pri, vi):
+    study = {"pipeline": name, "scores": ["covering", "pri", "vi"]}
+    images, truth = data / "bsds500/images/val", data / "bsds500/groundTruth/val"
+    findings = flowseg.ablate(study, "out", images=images, truth=truth, cache=False, jobs=1)
+    (found,) = findings.summary.rows()
+    assert found["images"] == 100
+    assert found["covering"] >= covering - SLACK
+    assert found["pri"] >= pri - SLACK
+    assert found["vi"] <= vi + 4 * SLACK
+
+
+@pytest.mark.parametrize(
+    ("scene", "covering", "planes"), [("ICL-NUIM", 0.977, 16), ("SynPEB", 0.981, 37)]
+)
+def test_planes_in_the_labelled_scenes(data, scene, covering, planes):
+    found = planes_found(data, scene)
+    assert found.covering >= covering - SLACK
+    assert found.planes >= planes
