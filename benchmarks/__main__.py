@@ -5,7 +5,7 @@ import platform
 from pathlib import Path
 
 from benchmarks import overheads, picture, quality, ranges, scaling, speed
-from flowseg import threads
+from flowseg.base import threads
 
 SECTIONS = {
     "speed": speed.against_peers,

@@ -14,8 +14,8 @@ import flowseg
 from benchmarks import peers
 from benchmarks.measuring import decode, ms, print_table, segmenter, val_paths
 from flowseg import nodes
+from flowseg.compose.catalogue import BUILT_IN
 from flowseg.files import read_labels, read_truth
-from flowseg.pipeline import BUILT_IN
 from flowseg.values import Image, Labels
 
 

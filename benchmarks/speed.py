@@ -19,7 +19,7 @@ from benchmarks.measuring import (
     segmenter,
     val_paths,
 )
-from flowseg import threads
+from flowseg.base import threads
 
 RIVALS = {
     "kotera": {

@@ -25,6 +25,10 @@ class NodeError(FlowsegError):
     """A node raised, or returned something other than it declared."""
 
 
+class CancelledError(FlowsegError):
+    """A run was cancelled. What it had finished stays in the cache."""
+
+
 class Place(NamedTuple):
     """A line of a file, or (with no line) an option or a call."""
 
@@ -57,13 +61,17 @@ class PipelineError(UsageError):
         return "\n".join(map(str, self.problems))
 
 
-def suggest(wrong: str, known: Iterable[str]) -> str:
-    """A mend for a misspelt name: the nearest known one, or else the choice."""
-    names = list(known)
+def nearest(wrong: str, known: Iterable[str]) -> str | None:
+    """A mend for a misspelt name, if a known one is like it."""
     # Bounded, so that thousands of mistakes in a huge file are still reported promptly.
-    nearest = get_close_matches(wrong[:80].lower(), names[:200], n=1)
-    if nearest:
-        return f'Did you mean "{nearest[0]}"?'
+    found = get_close_matches(wrong[:80].lower(), list(known)[:200], n=1)
+    return f'Did you mean "{found[0]}"?' if found else None
+
+
+def suggest(wrong: str, known: Iterable[str]) -> str:
+    """The nearest known name, or else the choice."""
+    names = list(known)
     if not names:
         return "There are none to choose from."
-    return f"Choose from {', '.join(names[:12])}{' and others' if len(names) > 12 else ''}."
+    more = " and others" if len(names) > 12 else ""
+    return nearest(wrong, names) or f"Choose from {', '.join(names[:12])}{more}."

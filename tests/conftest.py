@@ -7,7 +7,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from flowseg.cli import main
-from flowseg.graph import plugins
+from flowseg.compose.catalogue import PLUGINS, known_nodes
+from flowseg.graph.node import DECLARED
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 
@@ -30,11 +31,11 @@ def isolated(tmp_path, monkeypatch):
     """Each test has its own cache and working folder, and leaves no node behind."""
     monkeypatch.setenv("FLOWSEG_CACHE_DIR", str(tmp_path / ".cache"))
     monkeypatch.chdir(tmp_path)
-    declared = dict(plugins.known_nodes())
+    declared = known_nodes()
     yield
-    plugins.DECLARED.clear()
-    plugins.DECLARED.update(declared)
-    plugins.PLUGINS.clear()
+    DECLARED.clear()
+    DECLARED.update(declared)
+    PLUGINS.clear()
 
 
 @pytest.fixture(scope="session")

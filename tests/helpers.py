@@ -9,14 +9,19 @@ from pathlib import Path
 import imagecodecs
 import numpy as np
 import PIL.Image
+import scipy
 import tifffile
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
 
 import flowseg
-from flowseg.values import Features, Samples
+from flowseg.base import srgb
+from flowseg.values import Features, Samples, Seeds
 
 ROOT = Path(__file__).parent.parent
 COFFEE = ROOT / "examples/coffee.jpg"
 RED, GREEN, BLUE = (220, 30, 40), (30, 170, 60), (30, 60, 220)
+YELLOW = (240, 220, 30)
 BLACK, WHITE = (0, 0, 0), (255, 255, 255)
 
 
@@ -102,3 +107,54 @@ def python(*arguments, **options):
     )
     assert ran.returncode == 0, ran.stderr
     return ran.stdout
+
+
+def specimen(cast=(1, 1, 1)):
+    picture = np.full((60, 80, 3), 225, np.uint8)
+    picture[20:50, 20:70] = RED
+    picture[30:40, 40:50] = 225
+    picture[3:9, 3:9] = 120
+    return srgb.encode(srgb.decode(picture / 255) * cast)
+
+
+def blobs(seed, channels):
+    random = np.random.default_rng(seed)
+    centres = random.uniform(-8, 8, (4, channels))
+    spread = random.uniform(0.5, 3, (4, 1, channels))
+    points = (centres[:, None] + spread * random.normal(size=(4, 150, channels))).reshape(600, -1)
+    samples = samples_of(points.astype(np.float32), random.integers(1, 9, 600))
+    return samples, Seeds(samples.points[::150], np.ones(4), samples.channels)
+
+
+def pieces_by_scipy(ids):
+    return sum((scipy.ndimage.label(ids == k)[0] + 1000 * k) * (ids == k) for k in range(1, 4))
+
+
+planes = arrays(
+    np.float32,
+    st.tuples(st.integers(1, 4), st.integers(1, 12), st.integers(1, 12)),
+    elements=st.floats(-100, 100, width=32),
+)
+
+
+seeds = st.integers(0, 9999)
+
+
+class Listener(flowseg.Observer):
+    def __init__(self):
+        self.heard = []
+
+    def planned(self, subject, nodes):
+        self.heard.append(("planned", subject, nodes))
+
+    def started(self, node):
+        self.heard.append(("started", node))
+
+    def noted(self, node, text):
+        self.heard.append(("noted", node, text))
+
+    def finished(self, node, record):
+        self.heard.append(("finished", node, record.status))
+
+    def failed(self, node, record):
+        self.heard.append(("failed", node, record.reason))

@@ -8,10 +8,9 @@ from pathlib import Path
 import pytest
 
 import flowseg
+from flowseg.compose.catalogue import BUILT_IN, PLUGINS, known_nodes
 from flowseg.files import read_model
 from flowseg.graph import reference
-from flowseg.graph.plugins import PLUGINS, known_nodes
-from flowseg.pipeline import BUILT_IN
 from tests.helpers import ROOT, python, read_csv
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -1,7 +1,6 @@
-"""Running a pipeline over files, with a folder of results for each."""
+"""Running a pipeline over many pictures, with a folder of results for each."""
 
-from flowseg.batch.fitting import Fitted, fit
-from flowseg.batch.run import run_batch
+from flowseg.batch.segmenting import run_batch
 from flowseg.batch.summary import Finished
 
-__all__ = ["Finished", "Fitted", "fit", "run_batch"]
+__all__ = ["Finished", "run_batch"]

@@ -8,10 +8,10 @@ from pathlib import Path
 from statistics import median
 from typing import Any, NamedTuple
 
-from flowseg.batch.records import read_record
 from flowseg.drawing.pages import render
 from flowseg.files.ownership import Owner
 from flowseg.files.writing import CSV_START, csv_lines
+from flowseg.jobs.result_folders import read_record
 
 SUMMARIES = TABLE, SHEET = "summary.csv", "contact-sheet.html"
 _FIRST_COLUMNS = ("picture", "folder", "status")
@@ -22,7 +22,8 @@ _MARKS = {TABLE: ",".join(_FIRST_COLUMNS).encode(), SHEET: b'name="generator" co
 class Finished(NamedTuple):
     """What became of one picture."""
 
-    picture: Path
+    picture: Path | str
+    """Its file, or its name if it was given in memory."""
     folder: Path
     error: str | None = None
 
@@ -34,10 +35,13 @@ class Finished(NamedTuple):
 class Summaries(Owner):
     def __init__(self, folder: Path) -> None:
         super().__init__(folder, "batch")
-        self.earlier_table = b""
+        self.earlier_table, self.is_withdrawn = b"", False
 
     def withdraw(self) -> None:
         """Take away the last batch's, which this one is about to outdate."""
+        if self.is_withdrawn:
+            return
+        self.is_withdrawn = True
         with suppress(FileNotFoundError):
             self.earlier_table = (self.folder / TABLE).read_bytes()
         self.remove(SUMMARIES)
@@ -70,12 +74,11 @@ class Summaries(Owner):
     def _loses_rows(self, batch: Sequence[Finished]) -> bool:
         """Whether the earlier table had the results of a picture that has now failed."""
         failed = {each.folder.name for each in batch if each.error}
-        rows = csv.reader(
-            io.StringIO(self.earlier_table.decode(errors="replace") if failed else "")
-        )
-        return any(
-            row[1] in failed or row[1].removeprefix("'") in failed for row in rows if row[1:]
-        )
+        if not failed:
+            return False
+        rows = csv.reader(io.StringIO(self.earlier_table.decode(errors="replace")))
+        folders = {row[1] for row in rows if len(row) > 1}
+        return any(name in folders or f"'{name}" in folders for name in failed)
 
 
 def _rows(each: Finished, record: dict[str, Any]) -> Iterator[dict[str, Any]]:

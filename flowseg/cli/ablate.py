@@ -20,33 +20,28 @@ def ablate(
     truth: Annotated[Path | None, typer.Option(help="In place of the study's truths.")] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only check and count.")] = False,
     plugins: options.Plugins = None,
-    no_cache: options.NoCache = False,
-    jobs: options.Jobs = None,
-    scheduler: options.Scheduler = None,
-    **reading: Any,
+    **shared: Any,
 ) -> None:
     """Compare variants of a pipeline over a set of images."""
-    from flowseg.studies.run import ImageSet
-    from flowseg.studies.tables import summary_cells
+    from flowseg.cli.telling import Notes
+    from flowseg.studies.summary_text import summary_cells
 
     options.load_plugins(plugins)
-    loaded = flowseg.load_study(study, images=images, truth=truth, **reading)
+    running = {name: shared.pop(name) for name in ("cache", "jobs", "scheduler") if name in shared}
+    loaded = flowseg.load_study(study, images=images, truth=truth, **shared)
     for note in loaded.notes:
         print(note, file=sys.stderr)
     if dry_run:
-        shared, alone = loaded.work()
+        together, alone = loaded.work()
         sets = [name for name, data in loaded.data.items() if data.images or data.scenes]
-        count = sum(len(ImageSet(loaded, name).names) for name in sets)
+        count = sum(len(loaded.cases(name)) for name in sets)
         options.print_table([variant.name] for variant in loaded.variants)
         print(f"\n{len(loaded.variants)} variants on {count} images.")
-        print(
-            f"{shared} stages an image instead of {alone}: {1 - shared / max(alone, 1):.0%} saved."
-        )
+        saved = 1 - together / max(alone, 1)
+        print(f"{together} stages an image instead of {alone}: {saved:.0%} saved.")
         return
     with options.resumable():
-        findings = flowseg.ablate(
-            loaded, output, cache=not no_cache, jobs=jobs, scheduler=scheduler
-        )
+        findings = flowseg.ablate(loaded, output, observer=Notes(), **running)
     options.print_table(summary_cells(findings, most_scores=2))
     print("", *findings.caveats, f"All scores are in {output / 'report.html'}", sep="\n")
     for error in [error for each in findings.sets.values() for error in each.errors][:3]:

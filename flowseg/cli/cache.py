@@ -27,7 +27,7 @@ def prune(
     plugins: options.Plugins = None,
 ) -> None:
     """Delete the entries used least recently, down to a size."""
-    from flowseg.graph.cache import parse_size
+    from flowseg.graph.caching.disk import parse_size
 
     if size and re.search(r"[1-9][\d.\s]*$", size):
         raise UsageError(f"--size {size} needs a unit, as in {size}MB.")

@@ -10,4 +10,5 @@ def check(
 ) -> None:
     """Report every mistake in a pipeline, without running it."""
     checked = options.edited_pipeline(pipeline, plugins, settings, swaps, skips)
+    checked.plan().require_installed()
     print(f"{pipeline} is sound. It runs {', '.join(checked.plan().tasks) or 'no node'}.")

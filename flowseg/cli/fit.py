@@ -21,24 +21,19 @@ def fit(
     settings: options.Settings = None,
     swaps: options.Swaps = None,
     skips: options.Skips = None,
-    inputs: options.Inputs = None,
     plugins: options.Plugins = None,
-    no_cache: options.NoCache = False,
-    jobs: options.Jobs = None,
-    scheduler: options.Scheduler = None,
-    **reading: Any,
+    **shared: Any,
 ) -> None:
     """Fit one set of classes to many pictures, for flowseg run apply-model."""
+    from flowseg.cli.telling import Notes
+
     fitted = flowseg.fit(
         options.edited_pipeline(pipeline, plugins, settings, swaps, skips),
         pictures,
         output,
-        inputs=options.pairs("--input", inputs, "NAME=PATH"),
         max_distance=max_distance,
-        cache=not no_cache,
-        jobs=jobs,
-        scheduler=scheduler,
-        **reading,
+        observer=Notes(),
+        **shared,
     )
     for error in fitted.errors:
         print(error, file=sys.stderr)

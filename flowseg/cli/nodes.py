@@ -16,9 +16,8 @@ def nodes(
     plugins: options.Plugins = None,
 ) -> None:
     """List the nodes, describe one, or show a pipeline's settings."""
+    from flowseg.compose.catalogue import BUILT_IN, known_nodes
     from flowseg.graph import reference
-    from flowseg.graph.plugins import known_nodes
-    from flowseg.pipeline import BUILT_IN
 
     options.load_plugins(plugins)
     known = dict(sorted(known_nodes().items()))
@@ -35,5 +34,5 @@ def nodes(
     elif name is None:
         options.print_table([node.name, node.summary] for node in known.values())
     else:
-        print(f"{known[name]!r}\n\n{known[name].doc}\n")
+        print(f"{known[name]!r}\n\n{reference.description(known[name])}\n")
         options.print_table(reference.settings_table(known[name]), "  ")

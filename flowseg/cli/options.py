@@ -6,8 +6,9 @@ import shlex
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
@@ -21,8 +22,8 @@ Texts = list[str] | None
 
 
 def _no_picture(name: str) -> str:
+    from flowseg.compose.catalogue import BUILT_IN
     from flowseg.files.formats import SUFFIXES
-    from flowseg.pipeline import BUILT_IN
 
     if name not in BUILT_IN and (Path(name).suffix.lower() in SUFFIXES or os.path.isdir(name)):  # noqa: PTH112
         example = shlex.join(["flowseg", "run", "kotera", name])
@@ -48,7 +49,10 @@ Inputs = Annotated[
         help="Another input, such as mask: a file, or a folder paired by name.",
     ),
 ]
-NoCache = Annotated[bool, Option("--no-cache", help="Neither read nor write the cache.")]
+UseCache = Annotated[
+    bool | None,
+    Option("--cache/--no-cache", help="Read and write the cache, as all but score do by default."),
+]
 Jobs = Annotated[int | None, Option("--jobs", "-j", min=1, help="How many pictures at once.")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
 Page = Annotated[int | None, Option(min=1, help="The page to read of multi-page files.")]
@@ -64,17 +68,35 @@ MaxMegapixels = Annotated[
 ]
 
 
+_SHARED = {
+    "inputs": Inputs,
+    "cache": UseCache,
+    "jobs": Jobs,
+    "scheduler": Scheduler,
+    "page": Page,
+    "bits": Bits,
+    "mask_keeps": MaskKeeps,
+    "max_megapixels": MaxMegapixels,
+}
+
+
 def reads_pictures(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command the reading options, which it takes as `**reading`."""
+    """Give a command the options that all such share. Those that are set come as `**shared`."""
+
+    @wraps(command)
+    def with_shared(inputs: Texts, **given: Any) -> None:
+        unset = [name for name in _SHARED if name in given and given[name] is None]
+        given = {name: value for name, value in given.items() if name not in unset}
+        command(inputs=pairs("--input", inputs, "NAME=PATH"), **given)
+
     signature = inspect.signature(command)
-    *own, _ = signature.parameters.values()
-    shared = {"page": Page, "bits": Bits, "mask_keeps": MaskKeeps, "max_megapixels": MaxMegapixels}
-    for name, annotation in shared.items():
+    *parameters, _ = signature.parameters.values()
+    for name, annotation in _SHARED.items():
         kind = inspect.Parameter.KEYWORD_ONLY
-        own.append(inspect.Parameter(name, kind, default=None, annotation=annotation))
-        command.__annotations__[name] = annotation
-    command.__signature__ = signature.replace(parameters=own)  # type: ignore[attr-defined]
-    return command
+        parameters.append(inspect.Parameter(name, kind, default=None, annotation=annotation))
+    with_shared.__annotations__ = command.__annotations__ | _SHARED
+    with_shared.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
+    return with_shared
 
 
 def pairs(option: str, texts: Texts, form: str) -> dict[str, str]:
@@ -93,7 +115,7 @@ def load_plugins(plugins: Iterable[Path] | None) -> None:
 def edited_pipeline(
     name: str, plugins: list[Path] | None, settings: Texts, swaps: Texts, skips: Texts
 ) -> "Pipeline":
-    from flowseg.graph.document import parse_scalar
+    from flowseg.graph.language.document import parse_scalar
 
     load_plugins(plugins)
     pipeline = flowseg.load(name)

@@ -13,7 +13,7 @@ def pipelines(
     plugins: options.Plugins = None,
 ) -> None:
     """List the built-in pipelines, or print one to edit."""
-    from flowseg.pipeline import BUILT_IN, STUDIES
+    from flowseg.compose.catalogue import BUILT_IN, STUDIES
 
     options.load_plugins(plugins)
     if name is None:

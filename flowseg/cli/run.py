@@ -21,7 +21,6 @@ def run(
     settings: options.Settings = None,
     swaps: options.Swaps = None,
     skips: options.Skips = None,
-    inputs: options.Inputs = None,
     keep: Annotated[
         options.Texts, typer.Option(metavar="NODE", help="Draw this stage too.")
     ] = None,
@@ -30,36 +29,31 @@ def run(
     ] = None,
     pixels_per_mm: Annotated[float | None, typer.Option(help="Give areas in mm² too.")] = None,
     plugins: options.Plugins = None,
-    no_cache: options.NoCache = False,
     explain: Annotated[bool, typer.Option("--explain", help="Say why each node ran.")] = False,
-    jobs: options.Jobs = None,
-    scheduler: options.Scheduler = None,
-    **reading: Any,
+    **shared: Any,
 ) -> None:
     """Segment pictures."""
+    from flowseg.cli.telling import Explanation
+
+    explanation = Explanation()
 
     def report(finished: "Finished") -> None:
         if finished.error:
             print(finished.error, file=sys.stderr)
         elif explain:
-            print(finished.picture)
-            nodes = finished.record()["nodes"].items()
-            options.print_table(([name, n["status"], n["reason"]] for name, n in nodes), "  ")
+            explanation.print()
 
     with options.resumable():
         batch = flowseg.run_batch(
             options.edited_pipeline(pipeline, plugins, settings, swaps, skips),
             pictures,
             output,
-            inputs=options.pairs("--input", inputs, "NAME=PATH"),
             keep=keep or (),
             export=[name for each in export or () for name in each.split(",")],
             pixels_per_mm=pixels_per_mm,
-            cache=not no_cache,
-            jobs=jobs,
-            scheduler=scheduler,
             on_finished=report,
-            **reading,
+            observer=explanation,
+            **shared,
         )
     failed = sum(bool(finished.error) for finished in batch)
     if len(batch) > 1:

@@ -22,13 +22,14 @@ def score(
         Path | None, typer.Option("--output", "-o", metavar="CSV", help="Each file's scores.")
     ] = None,
     plugins: options.Plugins = None,
-    jobs: options.Jobs = None,
-    **reading: Any,
+    **shared: Any,
 ) -> None:
     """Score any tool's label maps against truths."""
+    from flowseg.cli.telling import Notes
+
     options.load_plugins(plugins)
     found = flowseg.score(
-        labels, truth, scores=scores, ignore=ignore, output=output, jobs=jobs, **reading
+        labels, truth, scores=scores, ignore=ignore, output=output, observer=Notes(), **shared
     )
     options.print_table([name, f"{value:.6f}"] for name, value in found.overall.items())
     print(f"Scored {len(found.by_file)} of {len(found.by_file) + len(found.errors)} files.")

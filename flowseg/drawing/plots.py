@@ -10,7 +10,7 @@ from matplotlib.colors import LogNorm, PowerNorm
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
-from flowseg.arrays import Doubles, Mask
+from flowseg.base.arrays import Doubles, Mask
 
 Grid = tuple[Sequence[str], Sequence[Doubles], Doubles]
 

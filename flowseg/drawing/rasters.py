@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from flowseg import srgb
-from flowseg.arrays import Bytes, Mask
+from flowseg.base import srgb
+from flowseg.base.arrays import Bytes, Mask
 
 SIDE = 800
 """The longest side of a preview panel."""

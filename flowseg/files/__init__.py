@@ -1,7 +1,7 @@
 """Reading pictures and writing results."""
 
 from flowseg.files.file import File
-from flowseg.files.models import read_model, write_model
+from flowseg.files.model_files import read_model, write_model
 from flowseg.files.reading import read_depth, read_image, read_labels, read_mask, read_truth
 
 __all__ = [

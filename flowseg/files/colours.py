@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from flowseg import srgb
-from flowseg.arrays import Floats
+from flowseg.base import srgb
+from flowseg.base.arrays import Floats
 from flowseg.errors import InputError
 from flowseg.files.raw import Raw
 from flowseg.values import Image, codes

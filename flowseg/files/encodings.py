@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from flowseg import srgb
-from flowseg.arrays import Doubles
+from flowseg.base import srgb
+from flowseg.base.arrays import Doubles
 from flowseg.errors import InputError
 
 Curve = Callable[[Doubles], Doubles]

@@ -15,8 +15,12 @@ from numpy.typing import NDArray
 
 from flowseg.errors import InputError
 from flowseg.files.formats import identify_format
-from flowseg.files.options import Reading
 from flowseg.files.raw import Header, Raw
+from flowseg.files.reading_options import Reading
+
+
+class _FileError(InputError):
+    """Its message has its file's name already."""
 
 
 class File:
@@ -53,9 +57,10 @@ class File:
         """Put the file's name on any InputError."""
         try:
             yield
+        except _FileError:
+            raise
         except InputError as error:
-            is_named = str(error).startswith(f"{self}: ")
-            raise (error if is_named else InputError(f"{self}: {error}")) from None
+            raise _FileError(f"{self}: {error}") from None
 
     def read(self) -> bytes:
         """The file's bytes, which it keeps from now on."""
@@ -70,7 +75,7 @@ class File:
                     stream.seek(0)
                 return stream.read()
         except OSError as error:
-            raise InputError(f"{self}: cannot be read: {error.strerror}.") from None
+            raise _FileError(f"{self}: cannot be read: {error.strerror}.") from None
 
     @property
     def is_picture(self) -> bool:

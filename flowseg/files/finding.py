@@ -6,9 +6,9 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
+from flowseg.base.paths import walk
 from flowseg.errors import InputError, UsageError
 from flowseg.files.formats import SUFFIXES
-from flowseg.paths import walk
 
 PathLike = str | os.PathLike[str]
 
@@ -20,7 +20,7 @@ _HOUSEKEEPING = {
 
 
 def find_files(
-    given: PathLike | Iterable[PathLike],
+    entries: Iterable[PathLike],
     *,
     never: Callable[[Path], bool],
     unless_named: Callable[[Path], bool],
@@ -30,16 +30,13 @@ def find_files(
     A name that matches nothing is kept, and so reported like any unreadable file, unless no name
     matches anything.
     """
-    paths = [given] if isinstance(given, str | os.PathLike) else list(given)
-    if not all(isinstance(each, str | os.PathLike) for each in paths):
-        raise UsageError("Many pictures are given as files, folders or patterns, not as arrays.")
-    entries = list(map(str, paths))
     found: dict[str, Path] = {}
     barren = []
-    for entry in entries:
+    for entry in map(str, entries):
         named = [file for file in _named_by(entry) if not never(file)]
         files = [file for file in named if file == Path(entry) or not unless_named(file)]
-        barren += [] if files else [entry]
+        if not files:
+            barren.append(entry)
         for file in files:
             found.setdefault(os.path.realpath(file), file)
     names = ", ".join(barren) or "the inputs"

@@ -15,11 +15,11 @@ from flowseg.files import labels, reading
 from flowseg.files.colours import as_image
 from flowseg.files.file import File
 from flowseg.files.masks import as_mask
-from flowseg.files.models import read_model
-from flowseg.files.options import Reading
-from flowseg.graph.codec import digest_json
-from flowseg.graph.recipes import identify
-from flowseg.graph.run import Input
+from flowseg.files.model_files import read_model
+from flowseg.files.reading_options import Reading
+from flowseg.graph.caching.codec import digest_json
+from flowseg.graph.caching.recipes import identify
+from flowseg.graph.engine.executor import Input
 from flowseg.values import Depth, Image, Labels, Model, Truth, Value
 from flowseg.values.raster import Raster
 
@@ -56,11 +56,15 @@ def picture_among(types: Mapping[str, type[Value]]) -> str | None:
 
 
 def prepare(
-    given: Mapping[str, Any], types: Mapping[str, type[Value]], picture: str | None, how: Reading
+    given: Mapping[str, Any],
+    types: Mapping[str, type[Value]],
+    picture: str | None,
+    how: Reading,
+    title: str | None = None,
 ) -> dict[str, Input]:
     """The inputs of a run. A `mask` that is not itself an input masks `picture`.
 
-    `how` is for paths and arrays. A File has its own options.
+    `how` is for paths and arrays. A File has its own options. `title` is the picture's name.
     """
     given = {
         name: File.under(how, each, is_partner=name != picture)
@@ -69,6 +73,8 @@ def prepare(
         for name, each in given.items()
     }
     inputs = {name: _as_input(name, given[name], kind, how) for name, kind in types.items()}
+    if title and picture in inputs:
+        inputs[picture] = inputs[picture]._replace(name=title)
     if given.get("mask") is not None and "mask" not in types:
         if picture not in inputs:
             raise UsageError("The pipeline has no picture to mask.")
@@ -79,6 +85,8 @@ def prepare(
 def _as_input(name: str, given: Any, kind: type[Value], how: Reading) -> Input:
     if kind in READERS and isinstance(given, File):
         return Input(str(given), lambda: READERS[kind](given), lambda: _identity(given, kind))
+    if kind is Truth and isinstance(given, Labels):
+        given = Truth.from_labels(given)
     if isinstance(given, kind):
         value = copy.copy(given)  # the caller may have written to its arrays since their last use
         value.check()

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from flowseg.errors import InputError
-from flowseg.files.options import Stored
 from flowseg.files.raw import Raw
+from flowseg.files.reading_options import Stored
 from flowseg.values import Labels, Truth
 
 _DARKEST_COLOURS = 64

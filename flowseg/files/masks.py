@@ -11,11 +11,11 @@ import numpy as np
 import scipy
 from numpy.typing import NDArray
 
-from flowseg.arrays import Mask
+from flowseg.base.arrays import Mask
 from flowseg.errors import InputError
 from flowseg.files.flatness import are_ids
-from flowseg.files.options import Keeps
 from flowseg.files.raw import Raw
+from flowseg.files.reading_options import Keeps
 from flowseg.values import codes
 
 

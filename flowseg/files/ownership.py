@@ -18,10 +18,11 @@ from pathlib import Path
 from typing import BinaryIO
 
 from flowseg.errors import UsageError
+from flowseg.files.journal import Journal
 
 LEDGER = ".flowseg-written"
 """A line of JSON for each file that was written in a folder: its name, purpose and SHA-256."""
-_UNFINISHED = ".flowseg-unfinished"
+_LOCK, _JOURNAL = ".flowseg-unfinished", ".flowseg-journal"
 _CLOCK_SLACK_SECONDS = 2
 
 
@@ -127,12 +128,11 @@ class Owner:
         logging.getLogger("flowseg").warning(f"The earlier results stay, as {', '.join(kept)}")
 
     @contextmanager
-    def locked(self) -> Iterator[bool]:
-        """Keep other runs out of the folder. Yields whether the last one was interrupted."""
+    def locked(self) -> Iterator[Journal]:
+        """Keep other runs out of the folder. The journal stays unless the block ends well."""
         from filelock import FileLock, Timeout
 
-        marker = self.folder / _UNFINISHED
-        was_interrupted, lock = marker.exists(), FileLock(marker, timeout=0)
+        lock = FileLock(self.folder / _LOCK, timeout=0)
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
             lock.acquire()
@@ -142,17 +142,12 @@ class Owner:
             ) from None
         except OSError as error:
             raise UsageError(f"{self.folder}: cannot be written: {error.strerror}.") from None
-        is_unfinished = True
         try:
-            yield was_interrupted
-            is_unfinished = False
-        except UsageError:
-            is_unfinished = was_interrupted
-            raise
+            yield Journal(self.folder / _JOURNAL)
+            (self.folder / _JOURNAL).unlink(missing_ok=True)
         finally:
-            if not is_unfinished:
-                with suppress(OSError):
-                    marker.unlink()
+            with suppress(OSError):
+                (self.folder / _LOCK).unlink()
             lock.release()
 
 

@@ -7,10 +7,10 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from flowseg.arrays import Mask
+from flowseg.base.arrays import Mask
 from flowseg.errors import InputError
 from flowseg.files.encodings import Encoding
-from flowseg.files.options import Stored
+from flowseg.files.reading_options import Stored
 from flowseg.values import codes
 
 CAMERA_RAW = "it is a camera raw file. Develop it, and export a TIFF, PNG or JPEG."

@@ -11,15 +11,15 @@ import PIL.Image
 import PIL.ImageOps
 import scipy
 
-from flowseg.arrays import Mask
+from flowseg.base.arrays import Mask
 from flowseg.errors import InputError
 from flowseg.files import labels
 from flowseg.files.colours import as_image
 from flowseg.files.file import File
 from flowseg.files.formats.pillow import from_pillow
 from flowseg.files.masks import as_mask
-from flowseg.files.options import Reading, Stored
 from flowseg.files.raw import Raw
+from flowseg.files.reading_options import Reading, Stored
 from flowseg.values import Depth, Image, Labels, Truth
 
 Source = File | str | os.PathLike[str]

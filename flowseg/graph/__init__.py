@@ -1,1 +1,1 @@
-"""The engine: node declarations, pipeline files, checks, execution and the cache."""
+"""Typed graphs of pure functions. Nothing here knows of images, or of the built-in nodes."""

@@ -1,6 +1,7 @@
 """The rules that a pipeline must meet before anything runs, one function a rule."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Collection, Iterator
 from itertools import islice
 from typing import Any
 
@@ -9,7 +10,6 @@ import pydantic
 
 from flowseg.errors import Place, Problem, suggest
 from flowseg.graph.node import AnyNode
-from flowseg.graph.plugins import known_nodes
 from flowseg.graph.spec import Spec, Step, owner
 from flowseg.graph.value import Value
 
@@ -24,7 +24,8 @@ def dependency_graph(spec: Spec) -> "nx.DiGraph[str]":
     return graph
 
 
-def problems_in(spec: Spec) -> Iterator[Problem]:
+def problems_in(spec: Spec, nodes: Collection[AnyNode]) -> Iterator[Problem]:
+    """`nodes` are those that a mend may suggest."""
     types: dict[str, type[Value] | None] = {}
     for name, step in spec.steps.items():
         found = list(_unknown_sources(spec, step))
@@ -32,7 +33,7 @@ def problems_in(spec: Spec) -> Iterator[Problem]:
             found.append(Problem(step.place(), "an input has the same name.", "Rename one."))
         if step.node is not None:
             found += _unknown_or_open_ports(name, step, step.node)
-            found += _wrong_types(spec, step, step.node, types)
+            found += _wrong_types(spec, step, step.node, types, nodes)
             found += _bad_settings(step, step.node)
         yield from (problem._replace(text=f'node "{name}": {problem.text}') for problem in found)
     yield from _cycles(spec)
@@ -64,18 +65,22 @@ def _unknown_or_open_ports(name: str, step: Step, node: AnyNode) -> Iterator[Pro
 
 
 def _wrong_types(
-    spec: Spec, step: Step, node: AnyNode, types: dict[str, type[Value] | None]
+    spec: Spec,
+    step: Step,
+    node: AnyNode,
+    types: dict[str, type[Value] | None],
+    nodes: Collection[AnyNode],
 ) -> Iterator[Problem]:
     for port, source in step.wires.items():
         given = spec.type_of(source, types)
         if port in node.ports and given and not issubclass(given, wanted := node.ports[port].type):
             text = f'port "{port}" takes {wanted.__name__}, but "{source}" gives {given.__name__}.'
-            yield Problem(step.place("in", port), text, _bridge(given, wanted))
+            yield Problem(step.place("in", port), text, _bridge(given, wanted, nodes))
 
 
-def _bridge(given: type[Value], wanted: type[Value]) -> str:
+def _bridge(given: type[Value], wanted: type[Value], nodes: Collection[AnyNode]) -> str:
     bridges = []
-    for node in known_nodes().values():
+    for node in nodes:
         required = [port.type for port in node.ports.values() if not port.optional]
         gives = node.first_output.type
         if len(required) == 1 and issubclass(given, required[0]) and issubclass(gives, wanted):
@@ -105,10 +110,8 @@ def _bad_setting(place: Place, node: AnyNode, key: str, value: Any, faults: list
         return Problem(place, f'{node.name} has no setting "{key}".', mend)
     if faults[0]["type"] == "missing" and len(faults[0]["loc"]) == 1:
         return Problem(place, f'setting "{key}" has no default.', f"Add with: {{{key}: VALUE}}.")
-    demands = dict.fromkeys(fault["msg"].removeprefix("Input ") for fault in faults)
-    mend = f"It {', or '.join(demands)}.".replace("a valid boolean", "true or false")
-    if not mend.startswith("It should"):
-        mend = mend.removeprefix("It ")
+    demands = ", or ".join(dict.fromkeys(fault["msg"].removeprefix("Input ") for fault in faults))
+    mend = re.sub("^should", "It should", f"{demands}.").replace("a valid boolean", "true or false")
     if isinstance(value, str) and "," in value and value.replace(",", "").lstrip("-").isdigit():
         mend = decimal_comma
     return Problem(place, f'setting "{key}" cannot be {value!r:.60}.', mend)

@@ -6,17 +6,19 @@ from collections.abc import Callable, Mapping
 from functools import cached_property, partial, update_wrapper
 from importlib import import_module
 from types import NoneType, UnionType
-from typing import Any, Generic, NamedTuple, ParamSpec, TypeVar, overload
+from typing import Any, Generic, NamedTuple, ParamSpec, TypedDict, TypeVar, Unpack, overload
 
 import pydantic
 import pydantic_core
 
-from flowseg.errors import UsageError
-from flowseg.graph.named_files import mentions_path
+from flowseg.base import source
+from flowseg.errors import UsageError, suggest
+from flowseg.graph.settings import Role, Useful, mentions_path, numbers_in, parts_of_hint
 from flowseg.graph.value import Value
 
 P = ParamSpec("P")
 R = TypeVar("R")
+Mark = TypeVar("Mark")
 
 DECLARED: dict[str, "AnyNode"] = {}
 """Every node by name. Declaring a name again replaces it, as rerunning a notebook cell does."""
@@ -30,18 +32,41 @@ class Port(NamedTuple):
     variable: str | None = None
     """The TypeVar's name, where an output has whatever type an input was given."""
 
+    def __str__(self) -> str:
+        return f"{self.type.__name__}?" if self.optional else self.type.__name__
+
+
+class Declarations(TypedDict, total=False):
+    """What others need to know of a node, and its signature cannot say."""
+
+    name: str | None
+    """In place of the function's."""
+    store: bool
+    """False if its output is cheaper to rebuild than to keep on disk."""
+    prefilter: bool
+    """It smooths its input for the sake of later stages."""
+    resizes: bool
+    """Its output may have another size than its input."""
+    needs: Mapping[str, str]
+    """The optional modules that it imports when it runs, each with what to install for it."""
+
 
 class Node(Generic[P, R]):
     """A stage. Calling it calls its function, with the settings checked."""
 
-    def __init__(self, function: Callable[P, R], *, name: str | None, store: bool) -> None:
+    def __init__(self, function: Callable[P, R], **declared: Unpack[Declarations]) -> None:
         update_wrapper(self, function)
         self.function = function
-        self.name = name or function.__name__
-        self.store = store
-        self.built_in = str(getattr(function, "__globals__", {}).get("__name__")).startswith(
-            "flowseg.nodes."
-        )
+        self.name = declared.get("name") or function.__name__
+        self.store = declared.get("store", True)
+        self.prefilter = declared.get("prefilter", False)
+        self.resizes = declared.get("resizes", False)
+        self.needs = dict(declared.get("needs", {}))
+        for key in declared.keys() - Declarations.__annotations__.keys():
+            mend = suggest(key, Declarations.__annotations__)
+            raise UsageError(f'Node "{self.name}" cannot declare "{key}". {mend}')
+        self.built_in = source.covers(getattr(function, "__globals__", {}))
+        """Whether the digest of flowseg's source stands for its code."""
         self.doc = inspect.getdoc(function) or ""
         try:
             self.hints = typing.get_type_hints(function, include_extras=True)
@@ -54,6 +79,8 @@ class Node(Generic[P, R]):
             self._declare(parameter)
         self.outputs = self._declared_outputs()
         """By name. A lone output's name is empty."""
+        if not self.built_in:  # those are tested, and building their schemas would slow each start
+            self.check_useful_ranges()
 
     def _misdeclared(self, cause: str) -> UsageError:
         return UsageError(f'Node "{self.name}" ({self.function.__module__}): {cause}.')
@@ -87,11 +114,8 @@ class Node(Generic[P, R]):
 
     def _declared_outputs(self) -> dict[str, Port]:
         returned = self.hints.get("return")
-        returned = (
-            typing.get_origin(returned)
-            if hasattr(typing.get_origin(returned), "_fields")
-            else returned
-        )
+        if hasattr(typing.get_origin(returned), "_fields"):  # a generic NamedTuple
+            returned = typing.get_origin(returned)
         hints = typing.get_type_hints(returned) if hasattr(returned, "_fields") else {"": returned}
         outputs = {name: self._port("the output", hint) for name, hint in hints.items()}
         variables = {port.variable for port in self.ports.values() if not port.optional}
@@ -109,6 +133,33 @@ class Node(Generic[P, R]):
     def path_settings(self) -> tuple[str, ...]:
         """The settings that name files or folders."""
         return tuple(name for name in self.defaults if mentions_path(self.hints[name]))
+
+    def _marks(self, kind: type[Mark]) -> dict[str, Mark]:
+        return {
+            name: part
+            for name in self.defaults
+            for part in parts_of_hint(self.hints[name])
+            if isinstance(part, kind)
+        }
+
+    @cached_property
+    def useful(self) -> dict[str, Useful]:
+        """The useful range of each setting that declares one. A list's is that of its numbers."""
+        return self._marks(Useful)
+
+    @cached_property
+    def roles(self) -> dict[str, Role]:
+        """The role of each setting that declares one."""
+        return self._marks(Role)
+
+    def setting_for(self, role: Role) -> str | None:
+        return next((name for name in self.roles if self.roles[name] is role), None)
+
+    def check_useful_ranges(self) -> None:
+        for name, useful in self.useful.items():
+            numbers = list(numbers_in(self.settings_model.model_json_schema()["properties"][name]))
+            if not (numbers and all(map(useful.fits, numbers))):
+                raise self._misdeclared(f'both ends of {useful} must be legal values of "{name}"')
 
     @property
     def summary(self) -> str:
@@ -150,13 +201,9 @@ class Node(Generic[P, R]):
         return self.function(*args, **kwargs)
 
     def __repr__(self) -> str:
-        ports = ", ".join(
-            f"{name}: {port.type.__name__}{'?' * port.optional}"
-            for name, port in self.ports.items()
-        )
+        ports = ", ".join(f"{name}: {port}" for name, port in self.ports.items())
         outputs = ", ".join(
-            f"{name}: {port.type.__name__}".removeprefix(": ")
-            for name, port in self.outputs.items()
+            f"{name}: {port}" if name else str(port) for name, port in self.outputs.items()
         )
         return f"{self.name}({ports}) -> {outputs}"
 
@@ -184,22 +231,18 @@ def as_json(settings: Any) -> Any:
 @overload
 def node(function: Callable[P, R], /) -> Node[P, R]: ...
 @overload
-def node(
-    *, name: str | None = None, store: bool = True
-) -> Callable[[Callable[P, R]], Node[P, R]]: ...
-def node(function: Any = None, /, *, name: str | None = None, store: bool = True) -> Any:
+def node(**declared: Unpack[Declarations]) -> Callable[[Callable[P, R]], Node[P, R]]: ...
+def node(function: Any = None, /, **declared: Unpack[Declarations]) -> Any:
     """Declare a pure function as a node.
 
     Positional parameters are its ports and keyword-only parameters its settings. It returns a
-    value, or a NamedTuple of values. `store=False` says that the output is cheaper to rebuild
-    than to keep in the cache.
+    value, or a NamedTuple of values. It may declare `name`, `store`, `prefilter`, `resizes` and
+    `needs`.
     """
     if function is None:
-        return partial(node, name=name, store=store)
-    declared = Node(function, name=name, store=store)
-    if not declared.built_in:
-        import_module("flowseg.nodes")
-        if declared.name in DECLARED and DECLARED[declared.name].built_in:
-            raise UsageError(f'"{declared.name}" is a built-in node. Give yours another name.')
-    DECLARED[declared.name] = declared
-    return declared
+        return partial(node, **declared)
+    new = Node(function, **declared)
+    if new.name in DECLARED and DECLARED[new.name].built_in != new.built_in:
+        raise UsageError(f'"{new.name}" is a built-in node. Give yours another name.')
+    DECLARED[new.name] = new
+    return new

@@ -1,17 +1,20 @@
 """A checked pipeline, cut down to what was asked for and put in running order."""
 
 import os
+import sys
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
 from functools import cached_property
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 import networkx as nx
 
+from flowseg.errors import UsageError
 from flowseg.graph.check import dependency_graph
-from flowseg.graph.named_files import paths_in
 from flowseg.graph.node import AnyNode, as_json
+from flowseg.graph.settings import paths_in
 from flowseg.graph.spec import Spec, owner
 from flowseg.graph.value import Value
 
@@ -25,6 +28,8 @@ class Task:
     """Validated, with defaults filled in."""
     gives: Mapping[str, type[Value]]
     """The type of each output, by source."""
+    label: str = ""
+    """Its name in its own pipeline, which is not its name in a merged plan."""
 
     @cached_property
     def feeders(self) -> tuple[str, ...]:
@@ -48,12 +53,11 @@ class Task:
 
     @cached_property
     def settings_json(self) -> dict[str, Any]:
-        return {
-            name: sorted(as_json(value), key=repr)
-            if isinstance(value, set | frozenset)
-            else as_json(value)
-            for name, value in self.settings.items()
-        }
+        found = {name: as_json(value) for name, value in self.settings.items()}
+        for name, value in self.settings.items():
+            if isinstance(value, set | frozenset):
+                found[name].sort(key=repr)
+        return found
 
 
 @dataclass(frozen=True)
@@ -67,6 +71,20 @@ class Plan:
     def users_nodes(self) -> set[AnyNode]:
         return {task.node for task in self.tasks.values() if not task.node.built_in}
 
+    def require_installed(self) -> None:
+        """Raise UsageError if a node needs a module that is missing."""
+        for task in self.tasks.values():
+            for module, remedy in task.node.needs.items():
+                if not _is_installed(module):
+                    raise UsageError(
+                        f'node "{task.label}" ({task.node.name}) needs {module}. Install {remedy}.'
+                    )
+
+
+def _is_installed(module: str) -> bool:
+    package = module.partition(".")[0]
+    return sys.modules.get(package) is not None or find_spec(package) is not None
+
 
 def make_plan(spec: Spec, wanted: Mapping[str, str]) -> Plan:
     """Plan a Spec in which `problems_in` found nothing."""
@@ -79,7 +97,8 @@ def make_plan(spec: Spec, wanted: Mapping[str, str]) -> Plan:
         if name in needed and (step := spec.steps.get(name)) and step.node:
             wires = {port: spec.in_full(step.wires[port]) for port in sorted(step.wires)}
             gives = {out: spec.type_of(out, types) or Value for out in spec.sources_of(name)}
-            tasks[name] = Task(name, step.node, wires, step.node.validate(step.settings), gives)
+            settings = step.node.validate(step.settings)
+            tasks[name] = Task(name, step.node, wires, settings, gives, label=name)
     inputs = {name: kind for name, kind in spec.inputs.items() if kind and name in needed}
     return Plan(inputs, tasks, {label: spec.in_full(source) for label, source in wanted.items()})
 

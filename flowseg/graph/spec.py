@@ -1,6 +1,6 @@
 """A pipeline as written: flat, and not yet checked."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
@@ -8,8 +8,6 @@ from typing import Any
 from flowseg.errors import Place, suggest
 from flowseg.graph.node import AnyNode, Port
 from flowseg.graph.value import Value
-
-FORMAT = 1
 
 
 @dataclass(frozen=True)
@@ -82,6 +80,11 @@ class Spec:
         """Whether a source is known to give this type."""
         return issubclass(self.type_of(source, {}) or object, kind)
 
+    def typed(self, sources: Iterable[str]) -> dict[str, type[Value]]:
+        """Those whose types are known, in order."""
+        known: dict[str, type[Value] | None] = {}
+        return {source: kind for source in sources if (kind := self.type_of(source, known))}
+
     def sources_of(self, name: str) -> list[str]:
         """Every source that a node or an input provides."""
         node = self.steps[name].node if name in self.steps else None
@@ -121,29 +124,7 @@ class Spec:
             return f'there is no output "{source}".', suggest(source, self.sources_of(name))
         return None
 
-    def as_data(self) -> dict[str, Any]:
-        """What a pipeline file would hold."""
-        nodes = {
-            name: {"use": step.node and step.node.name}
-            | ({"in": dict(step.wires)} if step.wires else {})
-            | ({"with": dict(step.settings)} if step.settings else {})
-            for name, step in self.steps.items()
-        }
-        return {
-            "format": FORMAT,
-            **({"description": self.description} if self.description else {}),
-            "inputs": {name: kind and kind.__name__ for name, kind in self.inputs.items()},
-            "nodes": nodes,
-            "outputs": dict(self.outputs),
-        }
-
 
 def owner(source: str) -> str:
     """The node or input that a source belongs to."""
     return source.partition(".")[0]
-
-
-def node_and_setting(address: str) -> tuple[str, str]:
-    """Of "node.setting", or of "outer.inner.setting" in a pipeline that is used as a node."""
-    *names, setting = address.split(".")
-    return ("/".join(names), setting) if names else (address, "")

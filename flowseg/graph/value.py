@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Self, dataclass_transform
 import numpy as np
 from numpy.typing import DTypeLike
 
-from flowseg.arrays import read_only
+from flowseg.base.arrays import read_only
 from flowseg.errors import LawError
 
 Laws = Iterator[tuple[str, Any]]

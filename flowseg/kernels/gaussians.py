@@ -2,22 +2,24 @@
 
 A component is a mean, a lower-triangular whitening matrix W with WᵀW = covariance⁻¹, and a bias; a
 point's cost under it is its squared distance plus the bias.
-
-`axes` is from `arrays.axes_of`. A tuple's length is known to the compiler, which can then
-unroll the loops over channels and vectorise those over points.
 """
 
+from typing import NamedTuple
+
 import numpy as np
-from numpy.typing import NDArray
 
-from flowseg.kernels.jit import kernel
+from flowseg.base.arrays import Axes, Doubles, Floats, Ids, f32
+from flowseg.base.jit import kernel
 
-f32 = np.float32
-Floats = NDArray[np.float32]
-Doubles = NDArray[np.float64]
-Ids = NDArray[np.int32]
-Axes = tuple[int, ...]
 BLOCK = 512
+
+
+class Discriminant(NamedTuple):
+    """A mixture as kernels take it. A point's cost is |whitening · (x − mean)|² + bias."""
+
+    means: Floats
+    whitenings: Floats
+    biases: Floats
 
 
 @kernel
@@ -40,18 +42,11 @@ def whiten(covariances: Doubles, weights: Doubles, whitenings: Doubles, biases: 
 
 
 @kernel
-def decide(
-    axes: Axes,
-    planar: Floats,
-    means: Floats,
-    whitenings: Floats,
-    biases: Floats,
-    limits: Floats,
-    ids: Ids,
-    start: int,
-    stop: int,
+def cheapest_components(
+    axes: Axes, planar: Floats, rule: Discriminant, limits: Floats, ids: Ids, start: int, stop: int
 ) -> None:
     """The cheapest component, from 1; or 0 where the cost reaches any limit that it has."""
+    means, whitenings, biases = rule
     least = np.empty(BLOCK, f32)
     for first in range(start, stop, BLOCK):
         best = ids[first : min(first + BLOCK, stop)]
@@ -74,78 +69,14 @@ def decide(
 
 
 @kernel
-def lloyd(
-    axes: Axes,
-    planar: Floats,
-    points: Doubles,
-    counts: Doubles,
-    centres: Doubles,
-    sums: Doubles,
-    ids: Ids,
-    tolerance: float,
-    rounds: int,
-) -> bool:
-    """Move `centres` in place by k-means, and say whether they came to rest.
-
-    `planar` is `points` transposed. `sums` starts as zeros, with a row for each id from 0 of its
-    channels, its count and its points. It changes only by the points that change class.
-    """
-    channels = len(axes)
-    least, best = np.empty(BLOCK, f32), np.empty(BLOCK, np.int32)
-    for _ in range(rounds):
-        changed = False
-        for first in range(0, ids.size, BLOCK):
-            size = min(first + BLOCK, ids.size) - first
-            for i in range(size):
-                least[i], best[i] = np.inf, 1
-            for k in range(centres.shape[0]):
-                for i in range(size):
-                    distance = f32(0)
-                    for channel in range(channels):
-                        offset = planar[channel, np.uint64(first + i)] - f32(centres[k, channel])
-                        distance += offset * offset
-                    nearest, winner = least[i], best[i]
-                    best[i] = np.int32(k + 1) if distance < nearest else winner
-                    least[i] = distance if distance < nearest else nearest
-            for i in range(size):
-                at = np.uint64(first + i)
-                if ids[at] != best[i]:
-                    for channel in range(channels + 1):
-                        moved = counts[at] * (points[at, channel] if channel < channels else 1.0)
-                        sums[ids[at], channel] -= moved
-                        sums[best[i], channel] += moved
-                    sums[ids[at], channels + 1] -= 1
-                    sums[best[i], channels + 1] += 1
-                    ids[at], changed = best[i], True
-        is_moving = False
-        for k in range(centres.shape[0]):
-            if sums[k + 1, channels + 1] and sums[k + 1, channels] > 0:
-                step = 0.0
-                for channel in range(channels):
-                    offset = sums[k + 1, channel] / sums[k + 1, channels] - centres[k, channel]
-                    step += offset * offset
-                    centres[k, channel] += offset
-                is_moving |= step >= tolerance * tolerance
-        if not (changed and is_moving):
-            return True
-    return False
-
-
-@kernel
-def moments(
-    axes: Axes,
-    points: Doubles,
-    counts: Doubles,
-    ids: Ids,
-    totals: Doubles,
-    sums: Doubles,
-    means: Doubles,
-    scatters: Doubles,
+def sum_moments(
+    axes: Axes, points: Doubles, counts: Doubles, ids: Ids, out: tuple[Doubles, ...]
 ) -> None:
     """Each id's weight, mean and covariance, into arrays of zeros. `sums` is room to work in.
 
     It takes one pass, about each id's first point so that little cancels.
     """
+    totals, sums, means, scatters = out
     for i in range(ids.size):
         k, count = np.uint32(ids[i]), counts[i]
         if totals[k] == 0:

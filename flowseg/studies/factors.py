@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from flowseg.errors import PipelineError, Place, Problem, suggest
-from flowseg.graph.document import Document
+from flowseg.graph.address import Address
+from flowseg.graph.language.document import Document
 from flowseg.graph.node import Node
-from flowseg.graph.spec import node_and_setting
 
 MAX_VARIANTS = 10_000
 SWAP, SET, SKIP = range(3)
@@ -73,7 +73,7 @@ def read_levels(name: str, part: Document, problems: list[Problem]) -> dict[str,
 
 
 def _level(name: str, given: Document) -> Level:
-    value, (node, setting) = given.data, node_and_setting(name)
+    value, (node, setting) = given.data, Address.parse(name)
 
     def of_node(entry: Any, phase: int) -> Level:
         place = given.place()

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from flowseg.pipeline import Pipeline
+from flowseg.studies.image_results import ImageResult, Thumbnail
 from flowseg.studies.statistics import Difference, Effect, Measure, effects
 from flowseg.studies.study import Study
 from flowseg.values import Table
@@ -25,19 +26,19 @@ class Measurements:
         self.failed = np.zeros(shape[1:], np.bool_)
         self.better = ["neither"] * len(study.columns)
         self.errors: dict[str, None] = {}
-        self.gallery: list[tuple[float, int, str, Any]] = []
+        self.gallery: list[tuple[float, int, str, tuple[Thumbnail, ...]]] = []
 
-    def add(self, index: int, image: str, entry: dict[str, Any]) -> None:
-        self.better = entry.get("better") or self.better
-        for variant, row in enumerate(entry["rows"]):
-            self.failed[variant, index] = "error" in row
-            if "error" not in row:
-                self.values[:, variant, index] = row["values"]
-                self.weights[:, variant, index] = row["weights"]
+    def add(self, index: int, image: str, result: ImageResult) -> None:
+        self.better = result.better or self.better
+        for variant, found in enumerate(result.variants):
+            self.failed[variant, index] = found.error is not None
+            if found.error is None:
+                self.values[:, variant, index] = found.values
+                self.weights[:, variant, index] = found.weights
             elif len(self.errors) < _ERRORS_KEPT:
-                self.errors[row["error"]] = None
-        if entry.get("pictures"):
-            shown = entry["range"], index, image, entry["pictures"]
+                self.errors[found.error] = None
+        if result.thumbnails:
+            shown = result.spread, index, image, result.thumbnails
             self.gallery = heapq.nlargest(_GALLERY, [*self.gallery, shown])
 
     def measure(self, column: int) -> Measure:
@@ -88,9 +89,8 @@ class Findings:
     @cached_property
     def order(self) -> list[int]:
         """Ranked variants, then those that failed somewhere."""
-        return list(
-            dict.fromkeys([*self.reported.ranking(self.column), *range(len(self.study.variants))])
-        )
+        everyone = range(len(self.study.variants))
+        return list(dict.fromkeys([*self.reported.ranking(self.column), *everyone]))
 
     def against_baseline(self, variant: int, column: int) -> Difference:
         return self.reported.measure(column).difference([(variant, 0)])
@@ -126,7 +126,9 @@ class Findings:
         """What a reader must know before comparing the means."""
         found = []
         for name, measured in self.sets.items():
-            total = f"{measured.failed.shape[1]} images" + " for choosing" * (name == "choose")
+            total = f"{measured.failed.shape[1]} images"
+            if name == "choose":
+                total += " for choosing"
             if lost := int(measured.failed.all(axis=0).sum()):
                 found.append(f"Every variant failed on {lost} of {total}, which no mean includes.")
             found += [

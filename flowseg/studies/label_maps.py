@@ -1,27 +1,29 @@
 """Scoring any tool's label maps."""
 
-from collections.abc import Iterable, Sequence
-from functools import partial
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple, Unpack
 
 import numpy as np
-from numpy.typing import NDArray
 
-from flowseg.batch.records import is_result, source_of
-from flowseg.batch.sources import Case, Sources
-from flowseg.errors import FlowsegError, Place
+from flowseg.compose.score_nodes import WITH_TRUTH, Scorer, scorers_of, scoring
+from flowseg.errors import Place
 from flowseg.files.finding import PathLike
-from flowseg.files.options import Reading, ReadingOptions
 from flowseg.files.ownership import Owner
+from flowseg.files.reading_options import Reading
 from flowseg.files.writing import table_file
-from flowseg.graph.execute import execute
-from flowseg.graph.plan import Plan
+from flowseg.graph.engine.executor import Outcome
+from flowseg.graph.plan import Plan, make_plan
+from flowseg.jobs.cases import Case
+from flowseg.jobs.job import Job
+from flowseg.jobs.listing import InMemory, Pictures
+from flowseg.jobs.result_folders import is_result, source_of
+from flowseg.jobs.runner import Options, Runner
+from flowseg.jobs.sources import Sources
 from flowseg.pipeline import Pipeline
-from flowseg.progress import tracked
-from flowseg.studies.scoring import WITH_TRUTH, check_ignored, scorers_of, with_scores
-from flowseg.values import Labels, Score, Table, Truth
-from flowseg.workers import Workers
+from flowseg.studies.ignoring import check_ignored
+from flowseg.values import Image, Labels, Score, Table, Value
 
 
 class Scores(NamedTuple):
@@ -33,48 +35,61 @@ class Scores(NamedTuple):
     errors: list[str]
 
 
+@dataclass
+class _ScoringJob(Job[list[tuple[float, float]]]):
+    plan: Plan
+
+    @property
+    def weight(self) -> float:
+        return 1 / 16
+
+    def product(self, case: Case, outcome: Outcome) -> list[tuple[float, float]]:
+        found = outcome.values.values()
+        return [(each.value, each.weight) for each in found if isinstance(each, Score)]
+
+
 def score(
-    labels: PathLike | Iterable[PathLike] | Labels | NDArray[Any],
-    truth: PathLike | Truth | Labels | NDArray[Any],
+    labels: Pictures,
+    truth: Pictures,
     *,
     scores: Iterable[Any] | None = None,
+    inputs: Mapping[str, Any] | None = None,
     ignore: int | str | Sequence[int] | None = None,
     output: PathLike | None = None,
-    jobs: int | None = None,
-    **reading: Unpack[ReadingOptions],
+    **options: Unpack[Options],
 ) -> Scores:
-    """Score label files, or a folder of them, against the truths of the same names.
+    """Score label maps, in files or in memory, against their truths.
 
     In a folder that `flowseg run` wrote, each labels.png goes by the picture that it is of.
-    One label map and its truth may also be arrays or values. `output` is a file for `by_file`.
+    `inputs` may have the `image` that a score needs, and a `mask`. `by_file` goes to `output`.
+    The cache is off unless it is asked for, since the built-in scores are quicker than it is.
     """
-    how, path = Reading.of(reading, ignore), Path(output or "")
+    options.setdefault("cache", False)
+    runner, reading = Runner.and_reading(options)
+    path = Path(output or "")
     owner = Owner(path.parent, "table of scores")
     owner.check([path.name] if output else [])
     scorers = scorers_of(scores or WITH_TRUTH, Place("scores"))
-    pipeline = with_scores(Pipeline({"labels": Labels}).output(labels="labels"), scorers, True)
-    plan = pipeline.output(labels=None).plan()
-    truth = Truth.from_labels(truth) if isinstance(truth, Labels) else truth
-    named = {"truth": truth} if "truth" in plan.inputs else {}
+    named = dict(inputs or {})
+    plan = _plan(scorers, has_image="image" in named)
+    named["truth"] = truth
+    for unused in {"truth", "image"} - plan.inputs.keys():
+        named.pop(unused, None)
+    how = Reading.of(reading, ignore)
+    sources = Sources(plan, labels, named, how, unless_named=_is_other_result, known_as=source_of)
+    check_ignored(sources, how.ignore)
+
     names, rows, errors = [], [], []
-    if isinstance(labels, Labels | np.ndarray):
-        case = Case({"labels": labels} | named, how)
-        rows, names = [_score_one(plan, case)], ["labels"]
-        check_ignored([case], how.ignore)
-    else:
-        sources = Sources(
-            plan, labels, named, how, unless_named=_is_other_result, known_as=source_of
-        )
-        check_ignored(sources.cases(), how.ignore)
-        job = partial(_score_one, plan)
-        results = Workers(jobs or 1).map(job, plan, sources.cases(), len(sources))
-        for result, scored in tracked(zip(results, sources.paths), len(sources), "Scoring"):
-            if isinstance(result, FlowsegError):
-                errors.append(str(result))
+    with runner.run(_ScoringJob(plan), sources, "Scoring") as results:
+        for done in results:
+            if done.error is None:
+                names.append(done.case.name)
+                rows.append(done.product)
+            elif isinstance(labels, InMemory):  # there is no other to go on with
+                raise done.error
             else:
-                names.append(str(scored))
-                rows.append(result)
-    values, weights = np.reshape(rows, (len(rows), len(scorers), 2)).T
+                errors.append(str(done.error))
+    values, weights = np.reshape(np.array(rows), (len(rows), len(scorers), 2)).T
     columns = {
         each.name: np.where(w > 0, v, np.nan) for each, v, w in zip(scorers, values, weights)
     }
@@ -91,6 +106,10 @@ def _is_other_result(path: Path) -> bool:
     return path.stem != "labels" and is_result(path)
 
 
-def _score_one(plan: Plan, case: Case) -> list[tuple[float, float]]:
-    found = execute(plan, case.prepared(plan), None).values.values()
-    return [(each.value, each.weight) for each in found if isinstance(each, Score)]
+def _plan(scorers: Sequence[Scorer], has_image: bool) -> Plan:
+    inputs: dict[str, type[Value]] = {"labels": Labels}
+    if has_image:
+        inputs["image"] = Image
+    pipeline = Pipeline(inputs).output(labels="labels")
+    spec = pipeline.extend(scoring(pipeline.spec, scorers, has_truth=True), origin="scores").spec
+    return make_plan(spec, {scorer.name: scorer.source for scorer in scorers})

@@ -9,9 +9,9 @@ import numpy as np
 from flowseg import drawing
 from flowseg.drawing.pages import render
 from flowseg.graph.diagram import svg
-from flowseg.studies import tables
 from flowseg.studies.findings import Findings
 from flowseg.studies.statistics import Difference
+from flowseg.studies.summary_text import number
 
 
 def report(findings: Findings) -> Iterator[bytes]:
@@ -39,7 +39,7 @@ def report(findings: Findings) -> Iterator[bytes]:
         chart=base64.b64encode(chart).decode(),
         graph=svg(study.variants[0].pipeline.plan(), _varied_nodes(findings)),
         gallery=list(_gallery(findings)),
-        number=tables.number,
+        number=number,
     )
 
 
@@ -65,17 +65,11 @@ def _varied_nodes(findings: Findings) -> set[str]:
 
 def _gallery(findings: Findings) -> Iterator[tuple[str, list[tuple[str, str, str]]]]:
     values = findings.reported.values[findings.column]
-    for _, index, image, pictures in findings.reported.gallery:
-        yield (
-            image,
-            [
-                (shown, "", jpeg)
-                if isinstance(shown, str)
-                else (
-                    findings.study.variants[shown].name,
-                    tables.number(values[shown, index]),
-                    jpeg,
-                )
-                for shown, jpeg in pictures
-            ],
-        )
+    for _, index, image, thumbnails in findings.reported.gallery:
+        figures = []
+        for of, jpeg in thumbnails:
+            if isinstance(of, str):
+                figures.append((of, "", jpeg))
+            else:
+                figures.append((findings.study.variants[of].name, number(values[of, index]), jpeg))
+        yield image, figures

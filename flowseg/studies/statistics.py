@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-from flowseg.arrays import Doubles
+from flowseg.base.arrays import Doubles
 
 
 class Difference(NamedTuple):

@@ -1,22 +1,23 @@
 """A study, loaded and checked."""
 
-import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, Unpack
 
+from flowseg.compose.catalogue import STUDIES, new_loader
+from flowseg.compose.score_nodes import Scorer, inferred_wires, scorers_of, usual_scores
 from flowseg.errors import PipelineError, Place, Problem, UsageError, suggest
 from flowseg.files.finding import PathLike
-from flowseg.files.options import Reading, ReadingOptions
-from flowseg.graph.document import Document, read_document
-from flowseg.graph.loader import Loader
-from flowseg.graph.merge import MergedPlan
-from flowseg.pipeline import BUILT_IN, STUDIES
-from flowseg.studies.file_model import DataEntry, StudyFile
-from flowseg.studies.job import Run, StudyJob, merge_runs
-from flowseg.studies.scoring import WITH_TRUTH, WITHOUT_TRUTH, Scorer, inferred_wires, scorers_of
+from flowseg.files.reading_options import Reading, ReadingOptions
+from flowseg.graph.language.document import Document, read_document
+from flowseg.jobs.cases import Cases
+from flowseg.jobs.listing import Pictures, entries_of, is_path
+from flowseg.jobs.sources import Sources
+from flowseg.studies.generated import Scenes
+from flowseg.studies.image_job import StudyJob
+from flowseg.studies.study_file import DataEntry, StudyFile
 from flowseg.studies.variants import Variant, VariantBuilder
 from flowseg.values import Image
 
@@ -24,13 +25,14 @@ from flowseg.values import Image
 class Data(NamedTuple):
     """Pictures with their truths, or a number of generated scenes."""
 
-    images: list[Path]
-    truth: Path | None
+    images: list[Any] | dict[str, Any]
+    """Paths, or pictures in memory."""
+    truth: Any
     scenes: int | None
 
     @property
     def has_truth(self) -> bool:
-        return bool(self.truth or self.scenes)
+        return self.truth is not None or bool(self.scenes)
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,7 @@ class Study:
     rank_by: str
     data: dict[str, Data]
     """The set to "report" on, and any set to "choose" the best variant on."""
-    inputs: dict[str, Path]
+    inputs: dict[str, Any]
     repeats: int
     reading: Reading
     files: set[Path]
@@ -55,12 +57,20 @@ class Study:
 
     @cached_property
     def job(self) -> StudyJob:
-        merged, has_truth = MergedPlan(), self.data["report"].has_truth
-        runs: list[list[Run]] = [
-            merge_runs(merged, variant.pipeline, self.repeats, self.scorers, has_truth)
-            for variant in self.variants
-        ]
-        return StudyJob.of(merged, runs, self.columns.index(self.rank_by))
+        pipelines = (variant.pipeline for variant in self.variants)
+        has_truth, ranked = self.data["report"].has_truth, self.columns.index(self.rank_by)
+        return StudyJob(pipelines, self.repeats, self.scorers, has_truth, ranked)
+
+    def cases(self, name: str) -> Cases:
+        """Those of one of its sets."""
+        data, plan = self.data[name], self.job.plan
+        if data.images:
+            named = self.inputs | ({"truth": data.truth} if "truth" in plan.inputs else {})
+            return Sources(plan, data.images, named, self.reading)
+        if data.scenes and set(plan.inputs) <= {"image", "truth"}:
+            first_seed = 10**6 if name == "choose" else 0
+            return Scenes(range(first_seed, first_seed + data.scenes), self.reading)
+        raise UsageError(f'The study "{self.name}" needs images. Give --images and --truth.')
 
     @cached_property
     def notes(self) -> list[str]:
@@ -69,27 +79,28 @@ class Study:
         notes: list[str] = []
         for variant in self.variants:
             notes += variant.pipeline.notes
-            notes += inferred_wires(variant.pipeline, self.scorers, has_truth)
+            notes += inferred_wires(variant.pipeline.spec, self.scorers, has_truth)
         return list(dict.fromkeys(notes))
 
     def work(self) -> tuple[int, int]:
         """Stages to run for each image: shared, and if each variant ran alone. Scores aside."""
-        stages = [stage for runs in self.job.runs for run in runs for stage in run.stages]
+        stages = [stage for each in self.job.variants for repeat in each for stage in repeat.stages]
         return len(set(stages)), len(stages)
 
 
 def load_study(
     study: PathLike | Mapping[str, Any],
     *,
-    images: PathLike | Iterable[PathLike] | None = None,
-    truth: PathLike | None = None,
+    images: Pictures | None = None,
+    truth: Pictures | None = None,
+    inputs: Mapping[str, Any] | None = None,
     **reading: Unpack[ReadingOptions],
 ) -> Study:
     """A built-in study, a file, or the same as a dict. Raises PipelineError with every mistake.
 
-    `images`, `truth` and the reading options replace the study's own.
+    `images`, `truth`, `inputs` and the reading options replace the study's own.
     """
-    loader = Loader(BUILT_IN)
+    loader = new_loader()
     if isinstance(study, Mapping):
         document = Document(dict(study), "study")
     elif (path := STUDIES.get(str(study), Path(study))).is_file():
@@ -103,23 +114,24 @@ def load_study(
         raise loader.refusal(Place(document.origin), "this is a pipeline, not a study.", mend)
     file = document.validated(StudyFile, loader.problems)
     data = _data(file, document, images, truth)
-    inputs = {name: document.folder / path.expanduser() for name, path in file.inputs.items()}
+    own_inputs = {name: _located(given, document.folder) for name, given in file.inputs.items()}
+    inputs = own_inputs | {name: _located(given, Path()) for name, given in (inputs or {}).items()}
     variants = VariantBuilder(file, document, loader, inputs).build()
 
     has_image = all(Image in variant.pipeline.spec.inputs.values() for variant in variants)
-    usual = [*WITH_TRUTH * data["report"].has_truth, *WITHOUT_TRUTH[not has_image :]]
+    usual = usual_scores(data["report"].has_truth, has_image)
     scorers = scorers_of(file.scores or usual, document.place("scores"))
     loaded = Study(
-        Path(document.origin).stem,
-        file.description,
-        variants,
-        scorers,
-        file.rank_by or scorers[0].name,
-        data,
-        inputs,
-        file.repeats,
-        _reading(file, document, reading),
-        loader.files,
+        name=Path(document.origin).stem,
+        description=file.description,
+        variants=variants,
+        scorers=scorers,
+        rank_by=file.rank_by or scorers[0].name,
+        data=data,
+        inputs=inputs,
+        repeats=file.repeats,
+        reading=_reading(file, document, reading),
+        files=loader.files,
     )
     if loaded.rank_by not in loaded.columns:
         mend = suggest(loaded.rank_by, loaded.columns)
@@ -140,22 +152,31 @@ def _reading(file: StudyFile, document: Document, given: ReadingOptions) -> Read
     return Reading.of(own | replaced, file.ignore)
 
 
-def _data(
-    file: StudyFile, document: Document, images: Any, truth: PathLike | None
-) -> dict[str, Data]:
-    def listed(paths: Any) -> list[Path]:
-        return (
-            [Path(paths)] if isinstance(paths, str | os.PathLike) else list(map(Path, paths or ()))
-        )
+def _located(given: Any, folder: Path) -> Any:
+    """A path from where it starts. What is in memory stays there."""
+    if isinstance(given, Iterator):  # a study can be run twice
+        return list(given)
+    return folder / Path(given).expanduser() if is_path(given) else given
 
-    def beside(entry: StudyFile | DataEntry) -> Data:
-        paths = [document.folder / path.expanduser() for path in listed(entry.images)]
-        if paths and entry.scenes:
+
+def _images(given: Any, folder: Path) -> list[Any] | dict[str, Any]:
+    entries = [] if given is None else entries_of(given)
+    return entries if isinstance(entries, dict) else [_located(each, folder) for each in entries]
+
+
+def _data(file: StudyFile, document: Document, images: Any, truth: Any) -> dict[str, Data]:
+    def of(entry: StudyFile | DataEntry) -> Data:
+        own = _images(entry.images, document.folder)
+        if own and entry.scenes:
             text = 'a set has either "images" or "scenes".'
             raise PipelineError([Problem(document.place("scenes"), text, "Remove one.")])
-        return Data(paths, entry.truth and document.folder / entry.truth.expanduser(), entry.scenes)
+        return Data(own, _located(entry.truth, document.folder), entry.scenes)
 
-    report = beside(file)
-    report = report._replace(images=listed(images), scenes=None) if images else report
-    report = report._replace(truth=Path(truth)) if truth else report
-    return {"report": report} | ({"choose": beside(file.choose_on)} if file.choose_on else {})
+    sets = {"report": of(file)}
+    if given := _images(images, Path()):
+        sets["report"] = sets["report"]._replace(images=given, scenes=None)
+    if truth is not None:
+        sets["report"] = sets["report"]._replace(truth=_located(truth, Path()))
+    if file.choose_on:
+        sets["choose"] = of(file.choose_on)
+    return sets

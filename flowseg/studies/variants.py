@@ -1,16 +1,17 @@
 """Each combination of levels as a checked pipeline."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from flowseg.compose.report_nodes import has_labels
 from flowseg.errors import PipelineError
-from flowseg.graph.document import Document
-from flowseg.graph.loader import Loader
+from flowseg.graph.language.document import Document
+from flowseg.graph.language.loader import Loader
 from flowseg.graph.spec import Spec
-from flowseg.pipeline import BUILT_IN, Pipeline
-from flowseg.reports import has_labels
+from flowseg.pipeline import Pipeline
 from flowseg.studies import factors as varying
-from flowseg.studies.file_model import StudyFile
+from flowseg.studies.study_file import StudyFile
 
 UNCHANGED = "as is"
 
@@ -23,7 +24,7 @@ class Variant(NamedTuple):
 
 class VariantBuilder:
     def __init__(
-        self, file: StudyFile, document: Document, loader: Loader, inputs: dict[str, Path]
+        self, file: StudyFile, document: Document, loader: Loader, inputs: Mapping[str, Any]
     ) -> None:
         self.inputs = inputs
         self.file, self.document, self.loader = file, document, loader
@@ -62,9 +63,9 @@ class VariantBuilder:
             )
 
         combine = file.combine or ("list" if file.variants else "product")
-        choices = (
-            [] if combine == "list" else list(varying.combinations(self.labels, combine, place))
-        )
+        choices: list[varying.Choice] = []
+        if combine != "list":
+            choices += varying.combinations(self.labels, combine, place)
         choices += listed("variants")
         varying.refuse_past_limit(len(choices), place)
         excluded = listed("exclude")
@@ -72,7 +73,7 @@ class VariantBuilder:
 
     def _pipeline(self, choice: varying.Choice) -> Pipeline | None:
         """None if it has mistakes, which are noted."""
-        loader = Loader(BUILT_IN)
+        loader = Loader(self.loader.vocabulary)
         spec = self.bases[choice.get("pipeline", next(iter(self.bases)))]
         levels = [
             self.factors[name][label] for name, label in choice.items() if name in self.factors

@@ -3,8 +3,8 @@
 from flowseg.testing import laws, strategies
 from flowseg.testing.calls import Call, NodeCheckError
 from flowseg.testing.checks import check_node
+from flowseg.testing.drawn_settings import settings_of
 from flowseg.testing.scenes import Scene, scenes
-from flowseg.testing.settings import settings_of
 from flowseg.testing.strategies import register, values
 
 __all__ = [

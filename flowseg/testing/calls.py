@@ -1,14 +1,17 @@
 """One call of a node under test."""
 
-from collections.abc import Mapping
+import copy
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeVar
 
+import numpy as np
 from hypothesis import reject
 
 from flowseg.errors import InputError, LawError
-from flowseg.graph.invoke import as_declared
+from flowseg.graph.engine.invoke import as_declared
 from flowseg.graph.node import AnyNode
 from flowseg.graph.plan import Task
 from flowseg.values import Value
@@ -56,13 +59,13 @@ class Call:
         """
         node = self.node
         try:
-            returned = node.function(*(self.inputs[port] for port in node.ports), **self.settings)
+            returned = self._called_on(self.inputs)
         except LawError as error:
             raise NodeCheckError(node, "laws", str(error)) from error
         except InputError:
             reject()
         except Exception as error:
-            check = "untouched_inputs" if "read-only" in str(error) else "running"
+            check = "untouched_inputs" if self._runs_on_writable_inputs() else "running"
             raise NodeCheckError(node, check, f"it raised {error!r}") from error
         bound = {
             port.variable: type(self.inputs[name])
@@ -73,9 +76,29 @@ class Call:
             name: bound.get(out.variable or "", out.type) for name, out in node.outputs.items()
         }
         try:
-            return tuple(
-                as_declared(Task("", node, {}, {}, gives), returned, check_laws=True).values()
-            )
+            return as_declared(Task("", node, {}, {}, gives), returned, check_laws=True)
         except InputError as error:
             check = "laws" if isinstance(error, LawError) else "declared_types"
             raise NodeCheckError(node, check, str(error)) from None
+
+    def _called_on(self, inputs: Mapping[str, Value | None]) -> Any:
+        return self.node.function(*(inputs[port] for port in self.node.ports), **self.settings)
+
+    def _runs_on_writable_inputs(self) -> bool:
+        """Whether it failed only because its inputs are locked."""
+        inputs = copy.deepcopy(dict(self.inputs))
+        for array in arrays_in(inputs):
+            array.flags.writeable = True
+        with suppress(Exception):
+            self._called_on(inputs)
+            return True
+        return False
+
+
+def arrays_in(content: Any) -> Iterator[Any]:
+    content = content.contents() if isinstance(content, Value) else content
+    if isinstance(content, dict | tuple):
+        for part in content.values() if isinstance(content, dict) else content:
+            yield from arrays_in(part)
+    elif isinstance(content, np.ndarray | np.generic | float):
+        yield np.asarray(content)

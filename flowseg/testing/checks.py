@@ -1,7 +1,7 @@
 """check_node, and the checks that every node must pass."""
 
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -9,17 +9,17 @@ import hypothesis
 import numpy as np
 from hypothesis import strategies as st
 
-from flowseg import threads
+from flowseg.base import threads
 from flowseg.errors import UsageError, suggest
-from flowseg.graph import codec
-from flowseg.graph.cache import Cache
+from flowseg.graph.caching import codec
+from flowseg.graph.caching.disk import Cache
 from flowseg.graph.node import AnyNode, Node
 from flowseg.graph.value import VALUE_TYPES, qualified_name
-from flowseg.testing.calls import Call, NodeCheckError
+from flowseg.testing.calls import Call, NodeCheckError, arrays_in
+from flowseg.testing.drawn_settings import as_strategy, settings_of
 from flowseg.testing.scenes import scenes
-from flowseg.testing.settings import as_strategy, settings_of
 from flowseg.testing.strategies import values
-from flowseg.values import Features, Labels, Table, Value
+from flowseg.values import Features, Labels, Table
 from flowseg.values.raster import Raster
 
 Law = Callable[[Call], None]
@@ -86,15 +86,6 @@ def _calls(
     return Call(node, drawn, draw(settings_of(node, scene.channels, settings)))
 
 
-def _arrays(content: Any) -> Iterator[Any]:
-    content = content.contents() if isinstance(content, Value) else content
-    if isinstance(content, dict | tuple):
-        for part in content.values() if isinstance(content, dict) else content:
-            yield from _arrays(part)
-    elif isinstance(content, np.ndarray | np.generic | float):
-        yield np.asarray(content)
-
-
 def _under_mask(value: Any, fill: Callable[[Any], Any]) -> Any:
     """A raster with `fill(array)` at its masked pixels. Anything else is returned as it is."""
     if not isinstance(value, Raster) or isinstance(value, Labels) or value.mask is None:
@@ -105,9 +96,9 @@ def _under_mask(value: Any, fill: Callable[[Any], Any]) -> Any:
 
 
 def untouched_inputs(call: Call) -> None:
-    before = [array.tobytes() for array in _arrays(dict(call.inputs))]
+    before = [array.tobytes() for array in arrays_in(dict(call.inputs))]
     assert call.outputs
-    after = [array.tobytes() for array in _arrays(dict(call.inputs))]
+    after = [array.tobytes() for array in arrays_in(dict(call.inputs))]
     assert before == after, "an input was changed in place"
 
 
@@ -119,7 +110,7 @@ def finite_output(call: Call) -> None:
         else _under_mask(output, np.zeros_like)
         for output in call.outputs
     )
-    floats = [array for array in _arrays(visible) if array.dtype.kind == "f"]
+    floats = [array for array in arrays_in(visible) if array.dtype.kind == "f"]
     assert all(np.isfinite(array).all() for array in floats), "it gave NaN or infinity"
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from hypothesis import strategies as st
 from numpy.typing import NDArray
 
-from flowseg.arrays import Doubles, Mask
+from flowseg.base.arrays import Doubles, Mask
 from flowseg.values import Features, Lab, Munsell, Normals
 
 

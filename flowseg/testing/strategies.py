@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 from flowseg import nodes, toolkit
 from flowseg import values as v
+from flowseg.compose.catalogue import known_nodes
 from flowseg.errors import UsageError
-from flowseg.graph.plugins import known_nodes
 from flowseg.testing.scenes import Scene, scenes
 from flowseg.values.raster import Raster
 

@@ -2,8 +2,8 @@
 
 from flowseg.toolkit.cells import cells_of
 from flowseg.toolkit.filters import blur
-from flowseg.toolkit.fitting import covariance_floor, fit_classes, mean_and_covariance
 from flowseg.toolkit.grids import Grid, adaptive_bandwidth, planes_of
+from flowseg.toolkit.moments import covariance_floor, fit_classes, mean_and_covariance
 from flowseg.toolkit.pixels import class_means, lab_of
 from flowseg.toolkit.regions import borders, connected
 

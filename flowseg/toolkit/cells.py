@@ -4,9 +4,10 @@ import math
 
 import numpy as np
 
-from flowseg import kernels, threads
-from flowseg.arrays import Doubles, Integers
+from flowseg.base import threads
+from flowseg.base.arrays import Doubles, Integers
 from flowseg.errors import InputError
+from flowseg.kernels.counting import count_cells, unite_cells
 from flowseg.values import Features, Lab, Samples
 
 _KEY_BITS = 62
@@ -27,7 +28,7 @@ def cells_of(features: Features, cell: float = 1.0) -> Samples:
         while capacity <= _MAX_CELLS:
             keys, totals = np.empty(capacity, np.int64), np.empty((capacity, channels + 1))
             table = np.zeros(4 * capacity, np.uint32), keys, totals
-            used = kernels.cells.count_cells(planar, mask, scales, strides, *table, start, stop)
+            used = count_cells(planar, mask, scales, strides, table, start, stop)
             if used >= 0:
                 return keys[1 : used + 1], totals[1 : used + 1]
             capacity *= 4
@@ -36,7 +37,7 @@ def cells_of(features: Features, cell: float = 1.0) -> Samples:
     chunks = threads.over_chunks(count, size, least=max(40_000, size // 4))
     keys, rows = map(np.concatenate, zip(*chunks))
     points, counts = np.zeros((len(keys), channels)), np.zeros(len(keys))
-    cells = kernels.cells.unite_cells(keys, rows, np.argsort(keys), points, counts)
+    cells = unite_cells(keys, rows, np.argsort(keys), points, counts)
     return Samples(points[:cells], counts[:cells], features.channels, features.resolution)
 
 

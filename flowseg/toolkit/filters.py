@@ -4,8 +4,9 @@ import math
 
 import numpy as np
 
-from flowseg import kernels, threads
-from flowseg.arrays import Doubles, Floats, Mask, read_only
+from flowseg.base import threads
+from flowseg.base.arrays import Doubles, Floats, Mask, read_only
+from flowseg.kernels.convolution import add_squared_gradient, convolve
 from flowseg.values import Features
 
 
@@ -24,7 +25,7 @@ def blur(planes: Floats, sigma: float, mask: Mask | None = None) -> Floats:
     planes = read_only(planes, np.float32)
     taps, out = gaussian_taps(sigma).astype(np.float32), np.empty_like(planes)
     for plane, result in zip(planes, out):
-        threads.over_rows(kernels.filters.convolve, plane.shape, plane, taps, result)
+        threads.over_rows(convolve, plane.shape, plane, taps, result)
     return out
 
 
@@ -33,9 +34,7 @@ def gradient(features: Features, sigma: float) -> Floats:
     squares = np.zeros(features.shape, np.float32)
     for index in range(len(features.data)):
         (plane,) = blur(features.data[index : index + 1], sigma, features.mask)
-        threads.over_rows(
-            kernels.filters.add_squared_gradient, plane.shape, plane, features.mask, squares
-        )
+        threads.over_rows(add_squared_gradient, plane.shape, plane, features.mask, squares)
     np.sqrt(squares, out=squares)
     squares *= np.float32(sigma / 2)
     return squares

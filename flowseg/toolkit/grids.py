@@ -6,8 +6,8 @@ from itertools import combinations
 
 import numpy as np
 
-from flowseg import kernels
-from flowseg.arrays import Doubles, read_only
+from flowseg.base.arrays import Doubles, read_only
+from flowseg.kernels.counting import smooth_rows, spread_linearly
 from flowseg.toolkit.filters import gaussian_taps
 from flowseg.values import Plane, Samples
 
@@ -59,7 +59,7 @@ class Grid:
         points, weights = read_only(points, np.float64), read_only(weights, np.float64)
         if points.shape != (weights.size, len(self.shape)):
             raise ValueError("Expected a row of the grid's channels for each weight.")
-        if not kernels.cells.spread_linearly(points, weights, self.origin, self.step, grid):
+        if not spread_linearly(points, weights, self.origin, self.step, grid):
             raise ValueError("The points lie outside the grid.")
         return grid[:, 0] if is_line else grid
 
@@ -70,7 +70,7 @@ class Grid:
             # Sharing among neighbours has added a variance of step²/6 already.
             taps = gaussian_taps(math.sqrt(max((self.bandwidth / step) ** 2 - 1 / 6, 1e-6)))
             out = np.zeros(smoothed.shape)
-            kernels.cells.smooth_rows(read_only(smoothed, np.float64), taps, out)
+            smooth_rows(read_only(smoothed, np.float64), taps, out)
             smoothed = out.T
         return smoothed.reshape(self.shape)
 

@@ -2,8 +2,10 @@
 
 import numpy as np
 
-from flowseg import kernels, srgb, threads
-from flowseg.arrays import Doubles, Integers, axes_of
+from flowseg.base import srgb, threads
+from flowseg.base.arrays import Doubles, Integers, axes_of
+from flowseg.kernels.cielab import coded_to_lab, linear_to_lab
+from flowseg.kernels.label_passes import sum_by_id
 from flowseg.values import Features, Image, Lab, Labels, Samples
 
 
@@ -12,12 +14,10 @@ def lab_of(image: Image) -> Lab:
     pixels, matrix = image.pixels.reshape(-1), srgb.TO_XYZ.astype(np.float32)
     planar = data.reshape(3, -1)
     if image.linear:
-        threads.over_chunks(kernels.colour.linear_to_lab, data[0].size, pixels, matrix, planar)
+        threads.over_chunks(linear_to_lab, data[0].size, pixels, matrix, planar)
     else:
         table = srgb.decoding_table(int(np.iinfo(pixels.dtype).max))
-        threads.over_chunks(
-            kernels.colour.coded_to_lab, data[0].size, pixels, table, matrix, planar
-        )
+        threads.over_chunks(coded_to_lab, data[0].size, pixels, table, matrix, planar)
     return Lab(data, mask=image.mask)
 
 
@@ -28,7 +28,7 @@ def class_means(features: Features, labels: Labels) -> tuple[Integers, Doubles, 
 
     def add_up(start: int, stop: int) -> Doubles:
         sums = np.zeros((labels.highest + 1, len(axes) + 1))
-        kernels.labels.sum_by_id(axes, features.planar, ids, sums, start, stop)
+        sum_by_id(axes, features.planar, ids, sums, start, stop)
         return sums
 
     least = max(40_000, 64 * labels.highest)

@@ -6,9 +6,10 @@ import numpy as np
 import skimage
 from numpy.typing import NDArray
 
-from flowseg import kernels, threads
-from flowseg.arrays import Doubles, Ids, Integers
+from flowseg.base import threads
+from flowseg.base.arrays import Doubles, Ids, Integers
 from flowseg.errors import InputError
+from flowseg.kernels.label_passes import count_pairs, sum_places
 from flowseg.values import Labels
 
 
@@ -49,14 +50,14 @@ def histograms_of(regions: Labels, classes: Labels) -> Ids:
     if (regions.highest + 1) * (classes.highest + 1) > 10**8:
         raise InputError("there are too many regions and classes for histograms.")
     counts = np.zeros((regions.highest + 1, classes.highest + 1), np.int32)
-    kernels.labels.count_pairs(regions.ids.ravel(), classes.ids.ravel(), counts)
+    count_pairs(regions.ids.ravel(), classes.ids.ravel(), counts)
     return counts
 
 
 def centroids_of(labels: Labels) -> Doubles:
     """The mean row and column of each id from 0."""
     sums = np.zeros((labels.highest + 1, 3))
-    kernels.labels.sum_places(labels.ids, sums)
+    sum_places(labels.ids, sums)
     return np.asarray(sums[:, :2] / np.maximum(sums[:, 2:], 1))
 
 
@@ -93,3 +94,9 @@ def parted_by_mask(regions: Labels) -> Parted | None:
     table = np.zeros((ids.max() + 1, 2), np.int32)
     table[ids] = pairs
     return Parted(pieces.relabelled(ids[pair_of_piece.ravel()]), table[:, 0], table[:, 1])
+
+
+def best_in_each(groups: NDArray[Any], values: NDArray[Any]) -> Integers:
+    """The index of the largest value in each group, or of the first such."""
+    order = np.argsort(-values, kind="stable")
+    return order[np.unique(groups[order], return_index=True)[1]]

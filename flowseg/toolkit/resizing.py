@@ -1,18 +1,17 @@
 """Shrinking features, and carrying labels from the small picture back to the full one."""
 
 from itertools import pairwise, product
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 import scipy
 
-from flowseg import threads
-from flowseg.arrays import Floats, Integers
+from flowseg.base import threads
+from flowseg.base.arrays import Floats, Integers
 from flowseg.toolkit.filters import gradient
 from flowseg.toolkit.watershed import flooded
 from flowseg.values import Features, Labels
-
-F = TypeVar("F", bound=Features)
+from flowseg.values.features import F
 
 _STEPS_PER_RESOLUTION = 16
 _TILE = 400

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from flowseg import kernels
-from flowseg.arrays import Floats, Ids, Mask
+from flowseg.base.arrays import Floats, Ids, Mask
+from flowseg.kernels.flooding import flood
 from flowseg.values import Labels
 
 _NO_ZONES = np.zeros((0, 0), np.int32)
@@ -17,12 +17,7 @@ def flooded(
     The relief counts in whole steps from 0 to 2047. `compactness` adds to it for each pixel of
     distance from a marker of one pixel. No id spreads from one of the `zones` into another.
     """
-    if (
-        not relief.shape
-        == markers.shape
-        == valid.shape
-        == (markers if zones is None else zones).shape
-    ):
+    if any(each is not None and each.shape != relief.shape for each in (markers, valid, zones)):
         raise ValueError("The arrays differ in size.")
     ids = np.full((relief.shape[0] + 2, relief.shape[1] + 2), -1, np.int32)
     np.copyto(ids[1:-1, 1:-1], markers, where=valid)
@@ -33,5 +28,5 @@ def flooded(
     framed = np.empty(ids.shape, np.float32)
     framed[1:-1, 1:-1] = relief
     limits = _NO_ZONES if zones is None else np.pad(zones.astype(np.int32), 1)
-    kernels.flooding.flood(framed, float(compactness), origins, limits, ids)
+    flood(framed, float(compactness), origins, limits, ids)
     return np.asarray(np.maximum(ids[1:-1, 1:-1], 0))

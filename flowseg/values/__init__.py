@@ -10,11 +10,12 @@ from flowseg.values.mixture import Mixture
 from flowseg.values.model import Model
 from flowseg.values.outlier_curve import OutlierCurve
 from flowseg.values.outlines import Outlines
+from flowseg.values.picture import Picture
 from flowseg.values.regions import Borders, Hierarchy, Histograms
-from flowseg.values.reports import Picture, Table
 from flowseg.values.samples import Samples
 from flowseg.values.scores import Overlaps, Score, Truth
 from flowseg.values.seeds import Seeds
+from flowseg.values.table import Table
 
 __all__ = [
     "Borders",

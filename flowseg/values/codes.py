@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from flowseg.arrays import Mask
+from flowseg.base.arrays import Mask
 from flowseg.errors import InputError
 
 _TWELVE_BITS = 4096

@@ -3,7 +3,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from flowseg import drawing
-from flowseg.arrays import Doubles
+from flowseg.base.arrays import Doubles
 from flowseg.graph.value import Laws, Value, array_of
 from flowseg.values.channels import are_names
 from flowseg.values.mixture import Mixture

@@ -3,7 +3,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from flowseg.arrays import Bytes, Floats, Mask
+from flowseg.base.arrays import Bytes, Floats, Mask
 from flowseg.drawing import rasters
 from flowseg.errors import InputError
 from flowseg.graph.value import Laws, Value, array_of

@@ -1,10 +1,10 @@
 from collections.abc import Sequence
-from typing import Self
+from typing import Self, TypeVar
 
 import numpy as np
 
-from flowseg import srgb
-from flowseg.arrays import Floats, Mask
+from flowseg.base import srgb
+from flowseg.base.arrays import Floats, Mask
 from flowseg.drawing import rasters
 from flowseg.graph.value import Laws, Value, array_of
 from flowseg.values.channels import are_names, indices_of
@@ -123,3 +123,7 @@ class Normals(Features):
         return self.replace(
             data=np.divide(data, lengths, where=lengths > 1e-6, out=self.data.copy())
         )
+
+
+F = TypeVar("F", bound=Features)
+"""For a stage that gives the kind of features that it is given."""

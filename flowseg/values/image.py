@@ -4,8 +4,8 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from flowseg import srgb
-from flowseg.arrays import Bytes, Mask
+from flowseg.base import srgb
+from flowseg.base.arrays import Bytes, Mask
 from flowseg.drawing import rasters
 from flowseg.errors import InputError
 from flowseg.graph.value import Laws, Value, array_of

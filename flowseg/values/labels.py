@@ -5,11 +5,12 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from flowseg import kernels, threads
-from flowseg.arrays import Bytes, Ids, Integers, Mask
+from flowseg.base import threads
+from flowseg.base.arrays import Bytes, Ids, Integers, Mask
 from flowseg.drawing import rasters
 from flowseg.errors import InputError
 from flowseg.graph.value import Laws, Value, array_of
+from flowseg.kernels.label_passes import look_up, tally_ids
 from flowseg.values.raster import Raster
 
 _WORTH_A_THREAD = 200_000
@@ -75,7 +76,7 @@ class Labels(Raster):
 
         def tally(start: int, stop: int) -> Integers:
             tallies = np.zeros(shape, np.int64)
-            kernels.labels.count(ids[start:stop], tallies)
+            tally_ids(ids[start:stop], tallies)
             return np.asarray(tallies.sum(axis=1))
 
         least = max(_WORTH_A_THREAD, 64 * self.highest)
@@ -88,7 +89,7 @@ class Labels(Raster):
             raise ValueError(f"The table needs an entry for each id up to {self.highest}.")
         ids = np.empty(self.shape, np.int32)
         arguments = self.ids.ravel(), table, ids.ravel()
-        threads.over_chunks(kernels.labels.look_up, ids.size, *arguments, least=_WORTH_A_THREAD)
+        threads.over_chunks(look_up, ids.size, *arguments, least=_WORTH_A_THREAD)
         return Labels(ids, self.mask)
 
     def thumbnail(self, palette: Bytes | None = None, side: int = rasters.SIDE) -> Bytes:

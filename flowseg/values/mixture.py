@@ -1,24 +1,18 @@
 import math
 from collections.abc import Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from flowseg import drawing, kernels, threads
-from flowseg.arrays import Doubles, Floats, Ids, axes_of, read_only
+from flowseg import drawing
+from flowseg.base import threads
+from flowseg.base.arrays import Doubles, Ids, axes_of, read_only
 from flowseg.errors import InputError
 from flowseg.graph.value import Laws, Value, array_of
+from flowseg.kernels.gaussians import Discriminant, cheapest_components, whiten
 from flowseg.values.channels import are_names
 from flowseg.values.samples import Samples
-
-
-class Discriminant(NamedTuple):
-    """A mixture as kernels take it. A point's cost is |whitening · (x − mean)|² + bias."""
-
-    means: Floats
-    whitenings: Floats
-    biases: Floats
 
 
 class Mixture(Value):
@@ -73,7 +67,7 @@ class Mixture(Value):
         if self.rule == "nearest":
             whitenings += np.eye(len(self.channels))
         else:
-            kernels.gaussians.whiten(self.covariances, self.weights, whitenings, biases)
+            whiten(self.covariances, self.weights, whitenings, biases)
             if not math.isfinite(sum(biases.tolist())):
                 raise InputError("A mixture needs positive weights and definite covariances.")
         return Discriminant(*[part.astype(np.float32) for part in (self.means, whitenings, biases)])
@@ -89,8 +83,8 @@ class Mixture(Value):
         if reject and self.thresholds is not None:
             limits = rule.biases + self.thresholds.astype(np.float32)
         ids, axes = np.empty(planar.shape[1], np.int32), axes_of(len(planar))
-        arguments = axes, read_only(planar, np.float32), *rule, limits, ids
-        threads.over_chunks(kernels.gaussians.decide, ids.size, *arguments)
+        arguments = axes, read_only(planar, np.float32), rule, limits, ids
+        threads.over_chunks(cheapest_components, ids.size, *arguments)
         return ids
 
     def png(self, context: Sequence[Value] = ()) -> bytes:

@@ -6,8 +6,8 @@ import numpy as np
 import PIL.ImageColor
 from numpy.typing import ArrayLike
 
-from flowseg import srgb
-from flowseg.arrays import Doubles
+from flowseg.base import srgb
+from flowseg.base.arrays import Doubles
 from flowseg.errors import InputError
 from flowseg.graph.value import Laws, Value
 from flowseg.values.mixture import Mixture

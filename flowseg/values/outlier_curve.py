@@ -3,7 +3,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from flowseg import drawing
-from flowseg.arrays import Doubles, Integers
+from flowseg.base.arrays import Doubles, Integers
 from flowseg.graph.value import Laws, Value, array_of
 
 

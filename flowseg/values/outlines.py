@@ -3,7 +3,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from flowseg.arrays import Ids, Integers
+from flowseg.base.arrays import Ids, Integers
 from flowseg.drawing.rasters import distinct_colours
 from flowseg.graph.value import Laws, Value, array_of
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from flowseg.arrays import Mask
+from flowseg.base.arrays import Mask
 from flowseg.errors import InputError
 from flowseg.graph.value import Laws, Value
 

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from flowseg.arrays import Doubles, Floats, Ids, Mask
+from flowseg.base.arrays import Doubles, Floats, Ids, Mask
 from flowseg.drawing import rasters
 from flowseg.errors import InputError
 from flowseg.graph.value import Laws, Value, array_of

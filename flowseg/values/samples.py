@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from flowseg import drawing, kernels
-from flowseg.arrays import Doubles, Floats, read_only
+from flowseg import drawing
+from flowseg.base.arrays import Doubles, Floats, read_only
 from flowseg.graph.value import Laws, Value, array_of
+from flowseg.kernels.counting import measure_extent
 from flowseg.values.channels import are_names, indices_of
 
 
@@ -47,7 +48,7 @@ class Samples(Value):
         """Of each channel; zeros if there are no samples."""
         found = np.zeros((3, len(self.channels)))
         if len(self):
-            kernels.cells.describe(self.points, self.counts, found)
+            measure_extent(self.points, self.counts, found)
         found.flags.writeable = False
         return Extent(*found)
 

@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from flowseg.arrays import Doubles, Ids, Integers, Mask, read_only
+from flowseg.base.arrays import Doubles, Ids, Integers, Mask, read_only
 from flowseg.graph.value import Laws, Value, array_of
 from flowseg.values.labels import Labels
 from flowseg.values.raster import Raster
@@ -44,9 +44,9 @@ class Truth(Raster):
         across, down = (np.s_[..., :-1], np.s_[..., 1:]), (np.s_[..., :-1, :], np.s_[..., 1:, :])
         for here, there in (across, down):
             differs = ids[here] != ids[there]
-            edge[here] |= (
-                differs if self.mask is None else differs & self.mask[here] & self.mask[there]
-            )
+            if self.mask is not None:
+                differs &= self.mask[here] & self.mask[there]
+            edge[here] |= differs
         return edge
 
     def first(self) -> Labels:

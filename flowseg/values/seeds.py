@@ -4,7 +4,7 @@ from typing import Any
 import numpy as np
 
 from flowseg import drawing
-from flowseg.arrays import Doubles, Mask
+from flowseg.base.arrays import Doubles, Mask
 from flowseg.errors import InputError
 from flowseg.graph.value import Laws, Value, array_of
 from flowseg.values.channels import are_names

@@ -209,7 +209,7 @@ def test_ctrl_c_leaves_whole_results_and_a_rerun_resumes(cli, jobs):
         for n in "123"
         for name in ("classes.csv", "labels.png", "preview.png", "run.json")
     ]
-    assert tree("out") == [".flowseg-unfinished", *whole]
+    assert tree("out") == [".flowseg-journal", *whole]
 
     save("in/2.png", stripes(GREEN, height=2))
     untouched = read_json("out/1/run.json")

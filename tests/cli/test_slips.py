@@ -74,7 +74,7 @@ def test_ctrl_c_says_how_to_go_on(cli, monkeypatch):
     def interrupted(*arguments, **options):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("flowseg.batch.run_batch", interrupted)
+    monkeypatch.setattr("flowseg.run_batch", interrupted)
     ran = cli("run", "kotera", "photos")
     assert ran.status == 130
     assert "same command" in ran.err

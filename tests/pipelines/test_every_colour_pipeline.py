@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import flowseg
-from flowseg import threads
-from flowseg.pipeline import BUILT_IN
+from flowseg.base import threads
+from flowseg.compose.catalogue import BUILT_IN
 from flowseg.values import Image
 from tests.helpers import RED, coffee, noisy, segment, stripes
 

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 import flowseg
+from flowseg.compose.catalogue import STUDIES
 from flowseg.errors import PipelineError, UsageError
-from flowseg.graph import run as engine
-from flowseg.pipeline import STUDIES
-from flowseg.studies import run as running
-from flowseg.studies.scenes import generated_scene
+from flowseg.graph.engine import executor as engine
+from flowseg.studies import ablation as running
+from flowseg.studies.generated import generated_scene
 from flowseg.values import Labels, Mixture, Score
 from tests.helpers import read_csv, read_json, save
 
@@ -174,7 +174,7 @@ def test_results_are_those_of_each_variant_alone():
 def test_time_is_what_a_variant_costs_alone_whatever_the_cache(monkeypatch):
     ticks = iter(range(10**6))
     monkeypatch.setattr(engine, "perf_counter", lambda: next(ticks))
-    monkeypatch.setattr(engine.startup, "seconds", lambda: 0)
+    monkeypatch.setattr(engine.startup, "perf_counter", lambda: 0)
     for _ in range(2):
         summary = flowseg.ablate(study(vary={"bayes": ["skip"]}), "out", jobs=1).summary
         assert dict(zip(summary["variant"], summary["seconds"])) == {
@@ -191,17 +191,17 @@ def test_parallel_results_equal_serial_ones():
 
 def test_an_interrupted_study_resumes(executions, monkeypatch):
     flowseg.ablate(study(), "whole", cache=False, jobs=1)
-    write = running._write_rows
+    write = running._rows
 
-    def interrupted(file, loaded, name, image, entry):
+    def interrupted(loaded, name, image, result):
         if image == "scene 1":
             raise KeyboardInterrupt
-        write(file, loaded, name, image, entry)
+        return write(loaded, name, image, result)
 
     for changes, images_left in [({}, 1), ({"vary": {"bayes": ["skip"]}}, 3)]:
         shutil.rmtree("out", ignore_errors=True)
         with monkeypatch.context() as patch:
-            patch.setattr(running, "_write_rows", interrupted)
+            patch.setattr(running, "_rows", interrupted)
             with pytest.raises(KeyboardInterrupt):
                 flowseg.ablate(study(**changes), "out", cache=False, jobs=1)
         assert not Path("out/results.csv").exists()

@@ -3,7 +3,7 @@ from hypothesis import find, given
 from hypothesis import strategies as st
 
 from flowseg import values
-from flowseg.graph.plugins import known_nodes
+from flowseg.compose.catalogue import known_nodes
 from flowseg.testing import check_node, laws, strategies
 from flowseg.values import Density, Features, Labels, Mixture, Samples, Seeds
 

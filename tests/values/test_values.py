@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from flowseg.errors import InputError
-from flowseg.graph import codec
+from flowseg.graph.caching import codec
 from flowseg.graph.value import VALUE_TYPES
 from flowseg.values import Features, Image, Lab, Labels, Mixture, Samples, Table
 

@@ -9,7 +9,7 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
-from flowseg.arrays import Mask
+from flowseg.base.arrays import Mask
 from flowseg.errors import InputError
 from flowseg.files.formats import tiff_tags
 from flowseg.files.raw import CAMERA_RAW, Header, PageChooser, Raw

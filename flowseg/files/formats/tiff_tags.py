@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from flowseg.arrays import Doubles, Mask
+from flowseg.base.arrays import Doubles, Mask
 from flowseg.files import encodings
 from flowseg.files.encodings import Encoding
 

@@ -1,0 +1,1 @@
+"""What all else stands on: arrays, threads, sRGB, compiled kernels and the source's digest."""

@@ -1,0 +1,1 @@
+"""What pipelines are made from, and what is attached to them: reports, scores and models."""

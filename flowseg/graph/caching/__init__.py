@@ -1,0 +1,1 @@
+"""What identifies a result, and the stores that keep it."""

@@ -1,0 +1,1 @@
+"""Running a plan on many cases, here or in workers, for every command that reads pictures."""

@@ -1,0 +1,164 @@
+"""A command's pictures, each with the other inputs that go with it."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from flowseg.errors import InputError, UsageError
+from flowseg.files import inputs as input_files
+from flowseg.files.file import File
+from flowseg.files.finding import find_files
+from flowseg.files.pairing import Partners, cores_of
+from flowseg.files.reading_options import Reading
+from flowseg.graph.plan import Plan
+from flowseg.jobs.cases import Case, Cases
+from flowseg.jobs.listing import (
+    Listed,
+    Pictures,
+    as_file_name,
+    entries_of,
+    is_path,
+    listed_in_memory,
+)
+from flowseg.jobs.result_folders import is_result
+from flowseg.values import Labels
+
+
+class Sources(Cases):
+    """The pictures go to the first of the pipeline's inputs that is not given by name."""
+
+    def __init__(
+        self,
+        plan: Plan,
+        pictures: Pictures,
+        named: Mapping[str, Any] | None,
+        reading: Reading,
+        *,
+        never: Callable[[Path], bool] = lambda path: False,
+        unless_named: Callable[[Path], bool] = is_result,
+        known_as: Callable[[Path], Path] = lambda path: path,
+    ) -> None:
+        """`never` leaves files out, and `unless_named` those that only a search found.
+
+        `known_as` gives the name under which a file is paired.
+        """
+        self.named = {name: given for name, given in (named or {}).items() if given is not None}
+        self.reading, self.known_as = reading, known_as
+        self.port = next((name for name in plan.inputs if name not in self.named), "")
+        if not self.port:
+            raise UsageError("The pipeline has no input left for the pictures.")
+        input_files.check_names({self.port: None} | self.named, plan.inputs, plan.inputs)
+        self.partners = {
+            name: Partners(given) for name, given in self.named.items() if is_path(given)
+        }
+
+        kind = plan.inputs[self.port]
+        entries = entries_of(pictures, stacks=kind is not Labels)  # those would be a volume
+        if isinstance(entries, dict) or not all(map(is_path, entries)):
+            self.pictures = listed_in_memory(entries)
+        elif kind in input_files.READERS:
+            found = find_files(entries, never=never, unless_named=unless_named)
+            self.pictures = [Listed(str(path), path) for path in self._without_partners(found)]
+        else:
+            raise UsageError(f"{kind.__name__} cannot be read from a file.")
+        self.names = [picture.name for picture in self.pictures]
+
+        if any(each.is_folder for each in self.partners.values()):
+            self._require_names()
+        for partners in self.partners.values():
+            partners.expect(map(self._paired_as, self.pictures))
+        if all(map(self._is_own_mask, self.pictures)):
+            raise UsageError("A picture cannot be its own mask. Give the masks' file or folder.")
+        self.for_each: dict[str, dict[str, Any]] = {}
+        """The inputs that were given as a dict or a list, by their pictures' names."""
+        for name, given in self.named.items():
+            if isinstance(given, Mapping):
+                self.for_each[name] = self._by_name(given)
+            elif self._is_one_for_each(given):
+                self.for_each[name] = self._by_place(name, list(given), entries)
+
+    def _without_partners(self, found: list[Path]) -> list[Path]:
+        """Masks often sit in a subfolder of the pictures, or beside them as x_mask.png."""
+        own = [p for p in found if not any(each.holds(p) for each in self.partners.values())]
+        stems = {path.stem for path in found}
+        return own or [path for path in found if stems.isdisjoint(cores_of(path.stem))]
+
+    def _paired_as(self, picture: Listed) -> Path:
+        return self.known_as(picture.path) if picture.path else as_file_name(picture.name)
+
+    def _is_own_mask(self, picture: Listed) -> bool:
+        if picture.path and "mask" in self.partners:
+            with suppress(InputError):
+                return self.partners["mask"].of(picture.path).resolve() == picture.path.resolve()
+        return False
+
+    def _require_names(self) -> None:
+        if not all(picture.is_named for picture in self.pictures):
+            raise UsageError(
+                "Pictures in a list have no names to be paired by. "
+                "Give them in a dict by name, or give what goes with them in a list too."
+            )
+
+    def _by_name(self, given: Mapping[Any, Any]) -> dict[str, Any]:
+        """A key is a picture's whole name, or its stem or file name if no other has that."""
+        self._require_names()
+        by_key = {str(key): partner for key, partner in given.items()}
+        paths = {picture.name: self._paired_as(picture) for picture in self.pictures}
+        uses = Counter(key for path in paths.values() for key in {path.name, path.stem})
+        found = {}
+        for name, path in paths.items():
+            keys = [name, *(key for key in (path.name, path.stem) if uses[key] == 1)]
+            if matches := [by_key[key] for key in keys if key in by_key]:
+                found[name] = matches[0]
+        return found
+
+    def _is_one_for_each(self, given: Any) -> bool:
+        """Whether it is a list or a stack, rather than one for all the pictures."""
+        if isinstance(given, np.ndarray):
+            first = self.pictures[0].given
+            stack = (len(self), *first.shape[:2]) if isinstance(first, np.ndarray) else None
+            return len(self) > 1 and given.shape[:3] == stack
+        if isinstance(given, list | tuple):
+            are_rows = (
+                isinstance(part, list | np.ndarray) and np.ndim(part) == 1 for part in given
+            )
+            return not any(are_rows)
+        return isinstance(given, Iterator)
+
+    def _by_place(self, name: str, given: list[Any], entries: Iterable[Any]) -> dict[str, Any]:
+        paths = [picture.path for picture in self.pictures if picture.path]
+        if paths and paths != list(map(Path, entries)):
+            raise UsageError(
+                f'A list for "{name}" needs the pictures listed one by one. Give a dict by name.'
+            )
+        if len(given) != len(self):
+            raise UsageError(f'There are {len(self)} pictures, but {len(given)} for "{name}".')
+        return dict(zip(self.names, given))
+
+    def __getitem__(self, index: int) -> Case:
+        return self.case_of(self.pictures[index])
+
+    def case_of(self, picture: Listed) -> Case:
+        own = File.under(self.reading, picture.path) if picture.path else picture.given
+        try:
+            if self._is_own_mask(picture):
+                raise InputError(f"{picture.name}: it has no mask but itself.")
+            others = {name: self._partner(name, picture) for name in self.named}
+        except InputError as error:
+            return Case(picture.name, {self.port: own}, self.reading, str(error))
+        return Case(picture.name, {self.port: own} | others, self.reading)
+
+    def _partner(self, name: str, picture: Listed) -> Any:
+        if name in self.partners:
+            partner = self.partners[name].of(self._paired_as(picture))
+        elif name not in self.for_each:
+            partner = self.named[name]
+        elif picture.name in self.for_each[name]:
+            partner = self.for_each[name][picture.name]
+        else:
+            raise InputError(f'{picture.name}: "{name}" has nothing that is named for it alone.')
+        return File.under(self.reading, partner, is_partner=True) if is_path(partner) else partner

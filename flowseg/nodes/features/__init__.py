@@ -1,0 +1,1 @@
+"""From a picture to the features that methods work on, and the filters between."""

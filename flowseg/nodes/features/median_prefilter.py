@@ -1,0 +1,98 @@
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import Field
+
+from flowseg.base import threads
+from flowseg.base.arrays import Floats, Mask
+from flowseg.base.jit import inline, kernel
+from flowseg.graph.node import node
+from flowseg.graph.settings import Useful
+from flowseg.values.features import F
+
+
+@node(store=False, prefilter=True)
+def median_prefilter(
+    features: F,
+    *,
+    contrast: Annotated[
+        float,
+        Field(gt=0, description="A pixel further than this from the median is kept as it is."),
+        Useful(3, 100, log=True),
+    ] = 15.0,
+) -> F:
+    """Smooth texture and keep edges, with a 5×5 median taken along rows and then columns.
+
+    Taken so, it keeps corners. Thin strokes of high contrast, such as text, are kept too.
+    """
+    out = np.empty_like(features.data)
+    arguments = features.data, features.mask, float(contrast), out
+    threads.over_rows(_switching_median, features.shape, *arguments)
+    return features.with_data(out)
+
+
+@kernel
+def _switching_median(
+    planes: Floats, mask: Mask | None, contrast: float, out: Floats, start: int, stop: int
+) -> None:
+    """The median of five row medians, except where that is over `contrast` from the pixel."""
+    channels, height, width = planes.shape
+    ring = np.empty((channels, 5, width), np.float32)
+    moved = np.empty(width, np.float32)
+    limit = np.float32(contrast * contrast)
+    for y in range(start - 4, stop):
+        if 0 <= y + 2 < height:  # the ring holds the medians along the last five rows
+            for channel in range(channels):
+                _median_along_row(planes[channel], mask, y + 2, ring[channel, (y + 2) % 5])
+        if y < start:
+            continue
+
+        # Take their median down each column. Past the edge, a row counts as this one.
+        ya, yb = y - 2 * (y >= 2), y - (y >= 1)
+        yd, ye = y + (y + 1 < height), y + 2 * (y + 2 < height)
+        for x in range(width):
+            moved[x] = 0
+        for channel in range(channels):
+            rows, row, result = ring[channel], planes[channel, y], out[channel, y]
+            for x in range(width):
+                own = rows[y % 5, x]
+                result[x] = _median(
+                    rows[ya % 5, x] if mask is None or mask[ya, x] else own,
+                    rows[yb % 5, x] if mask is None or mask[yb, x] else own,
+                    own,
+                    rows[yd % 5, x] if mask is None or mask[yd, x] else own,
+                    rows[ye % 5, x] if mask is None or mask[ye, x] else own,
+                )
+            for x in range(width):
+                moved[x] += (result[x] - row[x]) * (result[x] - row[x])
+
+        # Put back the pixels that moved too far.
+        for channel in range(channels):
+            for x in range(width):
+                kept, filtered = planes[channel, y, x], out[channel, y, x]
+                out[channel, y, x] = kept if moved[x] > limit else filtered
+
+
+@inline
+def _median_along_row(plane: Floats, mask: Mask | None, y: int, out: Floats) -> None:
+    """A neighbour that is masked or outside counts as the pixel itself."""
+    row, width, x = plane[y], out.size, 0
+    while x < width:
+        if mask is None and x == 2 and width > 4:
+            inner = out[2:]
+            for i in range(width - 4):
+                inner[i] = _median(row[i], row[i + 1], row[i + 2], row[i + 3], row[i + 4])
+            x = width - 2
+        own = row[x]
+        a = row[x - 2] if x >= 2 and (mask is None or mask[y, x - 2]) else own
+        b = row[x - 1] if x >= 1 and (mask is None or mask[y, x - 1]) else own
+        d = row[x + 1] if x + 1 < width and (mask is None or mask[y, x + 1]) else own
+        e = row[x + 2] if x + 2 < width and (mask is None or mask[y, x + 2]) else own
+        out[x] = _median(a, b, own, d, e)
+        x += 1
+
+
+@inline
+def _median(a: Any, b: Any, c: Any, d: Any, e: Any) -> Any:
+    low, high = max(min(a, b), min(d, e)), min(max(a, b), max(d, e))
+    return max(min(low, high), min(max(low, high), c))

@@ -1,0 +1,1 @@
+"""From labels to better labels, whichever method gave them."""

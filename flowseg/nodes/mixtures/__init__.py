@@ -1,0 +1,1 @@
+"""Fitting and applying mixtures, as several methods do."""

@@ -1,0 +1,70 @@
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from flowseg.graph.node import node
+from flowseg.graph.settings import Useful
+from flowseg.nodes.regions.merge_kernels import BorderTable, Powers, RegionTable, merge_regions
+from flowseg.values import Borders, Hierarchy, Histograms
+from flowseg.values.regions import CUE_FLOOR
+
+
+@node
+def merge_hierarchy(
+    borders: Borders,
+    colour: Histograms,
+    texture: Histograms | None = None,
+    *,
+    texture_weight: Annotated[
+        float, Field(ge=0, le=100, description="Against colour's 1."), Useful(0, 6)
+    ] = 2.2,
+    difference: Annotated[
+        float, Field(ge=0, le=10, description="The power of D."), Useful(0.5, 2.5)
+    ] = 1.25,
+    size: Annotated[
+        float, Field(ge=0, le=10, description="The power of z/N."), Useful(0.1, 1)
+    ] = 0.4,
+    enclosure: Annotated[
+        float, Field(ge=0, le=10, description="The power of P/ℓ."), Useful(0, 1.5)
+    ] = 0.7,
+    neck: Annotated[
+        float, Field(ge=0, le=10, description="The power of √z/ℓ."), Useful(0, 1)
+    ] = 0.45,
+    adapt: Annotated[
+        float,
+        Field(ge=0, le=1, description="How far levels are relative to the picture's last merges."),
+        Useful(0, 1),
+    ] = 0.25,
+) -> Hierarchy:
+    """Merge the cheapest pair of neighbours, again and again.
+
+    The cost is the border's strength times powers of: D, the weighted sum of 1 less the histograms'
+    Bhattacharyya coefficients; z/N, where z = A₁A₂/(A₁ + A₂) and N is the whole area; P/ℓ, the
+    smaller perimeter over the border's length; and √z/ℓ. D is taken as D²/(D + 0.03), since a
+    difference that small is sampling noise, however strong the edges of a texture are.
+    """
+    borders.check()
+    regions, lengths = borders.regions, borders.lengths
+    cue_sums = ((borders.cues + CUE_FLOOR) * lengths).T.copy()
+    cue_weights = np.array(borders.weights, np.float64)
+    border_table = BorderTable(borders.pairs.copy(), lengths.copy(), cue_sums, cue_weights)
+
+    shares = colour.shares_for(borders)
+    bin_weights = np.ones(shares.shape[1], np.float32)
+    if texture is not None:
+        shares = np.hstack([shares, texture.shares_for(borders)])
+        bin_weights = np.pad(
+            bin_weights, (0, texture.shares.shape[1]), constant_values=texture_weight
+        )
+    areas = regions.counts().astype(np.float64)
+    perimeters = np.bincount(borders.pairs.ravel(), lengths.repeat(2), len(areas)).astype(float)
+    region_table = RegionTable(areas.copy(), perimeters, shares.copy(), bin_weights)
+
+    powers = Powers(float(difference), float(size), float(enclosure), float(neck))
+    merges, costs = np.empty((len(areas), 2), np.int32), np.empty(len(areas))
+    count = merge_regions(border_table, region_table, powers, merges, costs)
+    levels = np.maximum.accumulate(costs[:count]) - size * np.log(max(areas[1:].sum(), 1))
+    if count > 2:  # the last two are often a sky or a frame, whatever the rest is like
+        levels -= adapt * levels[-12:-2].mean()
+    return Hierarchy(regions.ids, merges[:count], np.exp(np.clip(levels, -600, 600)), regions.mask)

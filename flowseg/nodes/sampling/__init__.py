@@ -1,0 +1,1 @@
+"""From features to the Samples that fitting stages see."""

@@ -1,0 +1,1 @@
+"""Judging labels, with a truth or without."""

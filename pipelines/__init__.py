@@ -1,0 +1,1 @@
+"""The built-in pipelines and studies. Installed, this folder is `flowseg.pipelines`."""
