@@ -78,11 +78,12 @@ class Runner:
             for index in range(len(cases)):
                 stop_if_cancelled(self.cancel)
                 if journal and index in finished:
-                    yield Done(cases[index], entry=journal[finished[index]])
+                    done: Done[Product] = Done(cases[index], entry=journal[finished[index]])
                 else:
-                    yield _journalled(job, next(computed), journal)
+                    done = _journalled(job, next(computed), journal)
                 if bar:
                     bar.advance()
+                yield done
 
         with ExitStack() as stack:
             if bar:
