@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from flowseg.compose.catalogue import BUILT_IN, new_loader, vocabulary
-from flowseg.compose.model_stages import with_models
+from flowseg.compose.model_stages import model_steps, with_models
 from flowseg.compose.report_nodes import REPORTS, is_report, reporting
 from flowseg.errors import PipelineError, Place, Problem, UsageError, suggest
 from flowseg.files import inputs as input_files
@@ -181,6 +181,8 @@ class Pipeline:
 
     def specialised(self, inputs: Mapping[str, Any]) -> "Pipeline":
         """With the stages that any model among the inputs records."""
+        if not model_steps(self.spec):
+            return self
         loader = new_loader()
         spec = with_models(self.spec, inputs, loader)
         return self if spec is self.spec else Pipeline.checked(spec, self.name, loader)

@@ -16,7 +16,7 @@ from flowseg.graph.language.edits import stand_ins
 from flowseg.graph.language.loader import Loader
 from flowseg.graph.language.serialising import as_data
 from flowseg.graph.plan import make_plan
-from flowseg.graph.spec import Spec
+from flowseg.graph.spec import Spec, Step
 from flowseg.values import Image, Model
 
 
@@ -49,11 +49,14 @@ def recorded_stages(spec: Spec, features: str) -> str:
     return json.dumps(as_data(stages, plan))
 
 
+def model_steps(spec: Spec) -> dict[str, Step]:
+    """The steps that stand for a model's own stages."""
+    return {name: step for name, step in spec.steps.items() if step.node is nodes.model_features}
+
+
 def with_models(spec: Spec, given: Mapping[str, Any], loader: Loader) -> Spec:
     """Replace each model_features node by the stages that its model records."""
-    for name, step in list(spec.steps.items()):
-        if step.node is not nodes.model_features:
-            continue
+    for name, step in model_steps(spec).items():
         source = given.get(step.wires["model"])
         if (model := _one_model(source)) is None:
             continue

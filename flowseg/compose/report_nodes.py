@@ -3,10 +3,7 @@
 from collections.abc import Collection, Iterable
 from typing import Any
 
-import networkx as nx
-
 from flowseg import nodes
-from flowseg.graph.check import dependency_graph
 from flowseg.graph.node import AnyNode
 from flowseg.graph.spec import Spec, owner
 from flowseg.graph.wiring import wire_by_type
@@ -99,7 +96,7 @@ def context_of(spec: Spec, kept: str, running: Collection[str]) -> list[str]:
     source = spec.follow(kept)
     if spec.gives(source, Raster):
         return []
-    after = list(nx.bfs_tree(dependency_graph(spec), owner(source)))[1:]
+    after = spec.downstream(owner(source))
     return [
         other
         for other in [*spec.upstream(owner(source)), *after]

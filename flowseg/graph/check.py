@@ -2,26 +2,18 @@
 
 import re
 from collections.abc import Collection, Iterator
+from graphlib import CycleError, TopologicalSorter
 from itertools import islice
 from typing import Any
 
-import networkx as nx
 import pydantic
 
 from flowseg.errors import Place, Problem, suggest
 from flowseg.graph.node import AnyNode
-from flowseg.graph.spec import Spec, Step, owner
+from flowseg.graph.spec import Spec, Step
 from flowseg.graph.value import Value
 
-
-def dependency_graph(spec: Spec) -> "nx.DiGraph[str]":
-    """An edge runs from each node or input to the nodes that take it."""
-    graph: nx.DiGraph[str] = nx.DiGraph()
-    graph.add_nodes_from([*spec.inputs, *spec.steps])
-    for name, step in spec.steps.items():
-        feeders = map(owner, step.wires.values())
-        graph.add_edges_from((feeder, name) for feeder in feeders if feeder in graph)
-    return graph
+_MOST_CYCLES = 10
 
 
 def problems_in(spec: Spec, nodes: Collection[AnyNode]) -> Iterator[Problem]:
@@ -118,15 +110,19 @@ def _bad_setting(place: Place, node: AnyNode, key: str, value: Any, faults: list
 
 
 def _cycles(spec: Spec) -> Iterator[Problem]:
-    graph = dependency_graph(spec)
-    for tangle in nx.strongly_connected_components(graph):
-        first = min(tangle)
-        if len(tangle) > 1 or graph.has_edge(first, first):
-            names = [edge[0] for edge in nx.find_cycle(graph.subgraph(tangle), first)]
-            text = f"the nodes form a cycle: {' -> '.join([*names, names[0]])}."
-            yield Problem(
-                spec.steps[names[0]].place(), text, "Wire one of them to an earlier node."
-            )
+    feeders = spec.feeders()
+    for _ in range(_MOST_CYCLES):
+        try:
+            TopologicalSorter(feeders).prepare()
+        except CycleError as error:
+            names = error.args[1][:-1]
+        else:
+            return
+        start = names.index(min(names))
+        chain = " -> ".join([*names[start:], *names[: start + 1]])
+        mend = "Wire one of them to an earlier node."
+        yield Problem(spec.steps[min(names)].place(), f"the nodes form a cycle: {chain}.", mend)
+        feeders |= {name: [] for name in names}
 
 
 def _bad_outputs(spec: Spec) -> Iterator[Problem]:

@@ -1,18 +1,18 @@
 """A checked pipeline, cut down to what was asked for and put in running order."""
 
+import heapq
 import os
 import sys
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields
 from functools import cached_property
+from graphlib import TopologicalSorter
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-import networkx as nx
-
 from flowseg.errors import UsageError
-from flowseg.graph.check import dependency_graph
 from flowseg.graph.node import AnyNode, as_json
 from flowseg.graph.settings import paths_in
 from flowseg.graph.spec import Spec, owner
@@ -71,11 +71,18 @@ class Plan:
     def users_nodes(self) -> set[AnyNode]:
         return {task.node for task in self.tasks.values() if not task.node.built_in}
 
+    @cached_property
+    def users(self) -> Mapping[str, int]:
+        """For each task and input, how many tasks and wanted values need it."""
+        feeders = [feeder for task in self.tasks.values() for feeder in task.feeders]
+        return Counter([*feeders, *map(owner, self.wanted.values())])
+
     def require_installed(self) -> None:
         """Raise UsageError if a node needs a module that is missing."""
         for task in self.tasks.values():
-            for module, remedy in task.node.needs.items():
+            for module in task.node.needs:
                 if not _is_installed(module):
+                    remedy = task.node.needs[module]
                     raise UsageError(
                         f'node "{task.label}" ({task.node.name}) needs {module}. Install {remedy}.'
                     )
@@ -88,12 +95,11 @@ def _is_installed(module: str) -> bool:
 
 def make_plan(spec: Spec, wanted: Mapping[str, str]) -> Plan:
     """Plan a Spec in which `problems_in` found nothing."""
-    graph = dependency_graph(spec)
-    needed = _with_ancestors(graph, map(owner, wanted.values()))
-    position = {name: index for index, name in enumerate(graph)}
+    ends = set(map(owner, wanted.values()))
+    needed = {*ends, *spec.upstream(*ends)}
     types: dict[str, type[Value] | None] = {}
     tasks = {}
-    for name in nx.lexicographical_topological_sort(graph, key=position.__getitem__):
+    for name in _running_order(spec):
         if name in needed and (step := spec.steps.get(name)) and step.node:
             wires = {port: spec.in_full(step.wires[port]) for port in sorted(step.wires)}
             gives = {out: spec.type_of(out, types) or Value for out in spec.sources_of(name)}
@@ -103,6 +109,15 @@ def make_plan(spec: Spec, wanted: Mapping[str, str]) -> Plan:
     return Plan(inputs, tasks, {label: spec.in_full(source) for label, source in wanted.items()})
 
 
-def _with_ancestors(graph: "nx.DiGraph[str]", names: Iterable[str]) -> set[str]:
-    layers = nx.bfs_layers(graph.reverse(copy=False), list(dict.fromkeys(names)))
-    return {name for layer in layers for name in layer}
+def _running_order(spec: Spec) -> Iterator[str]:
+    """As written, except that each node waits for those that it takes."""
+    position = {name: index for index, name in enumerate([*spec.inputs, *spec.steps])}
+    sorter = TopologicalSorter(spec.feeders())
+    sorter.prepare()
+    ready: list[tuple[int, str]] = []
+    while sorter.is_active():
+        for name in sorter.get_ready():
+            heapq.heappush(ready, (position[name], name))
+        _, first = heapq.heappop(ready)
+        sorter.done(first)
+        yield first

@@ -1,6 +1,6 @@
 """A pipeline as written: flat, and not yet checked."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
@@ -94,16 +94,22 @@ class Spec:
         """A node's name alone stands for its first output."""
         return source if "." in source else self.sources_of(source)[0]
 
-    def upstream(self, name: str) -> Iterator[str]:
-        """The nodes and inputs that feed a node, nearest first."""
-        queue, seen = [name], {name}
-        for current in queue:
-            wires = self.steps[current].wires if current in self.steps else {}
-            for feeder in map(owner, wires.values()):
-                if feeder not in seen:
-                    seen.add(feeder)
-                    queue.append(feeder)
-                    yield feeder
+    def feeders(self) -> dict[str, list[str]]:
+        """The nodes and inputs that each node takes."""
+        return {name: list(map(owner, step.wires.values())) for name, step in self.steps.items()}
+
+    def upstream(self, *names: str) -> Iterator[str]:
+        """The nodes and inputs that feed these nodes, nearest first."""
+
+        def feeders_of(name: str) -> Iterable[str]:
+            return map(owner, self.steps[name].wires.values()) if name in self.steps else ()
+
+        return _reached(names, feeders_of)
+
+    def downstream(self, name: str) -> Iterator[str]:
+        """The nodes that a node or an input feeds, nearest first."""
+        feeders = self.feeders()
+        return _reached([name], lambda given: (n for n in feeders if given in feeders[n]))
 
     def suggest(self, wrong: str) -> str:
         """A mend for a name that is no node's here. It is often the name of a node's type."""
@@ -128,3 +134,14 @@ class Spec:
 def owner(source: str) -> str:
     """The node or input that a source belongs to."""
     return source.partition(".")[0]
+
+
+def _reached(starts: Iterable[str], neighbours: Callable[[str], Iterable[str]]) -> Iterator[str]:
+    queue = list(starts)
+    seen = set(queue)
+    for current in queue:
+        for other in neighbours(current):
+            if other not in seen:
+                seen.add(other)
+                queue.append(other)
+                yield other

@@ -63,7 +63,8 @@ class Watch:
         _install_hook()
         refresh_memoisers(self.task, self.found)
         self._randomness = _random_states(self.found)
-        self._callers = _watches_over_this_thread()  # one node may run a pipeline of others
+        # One node may run a pipeline of others.
+        self._callers = _watches_over_this_thread() if _watches else []
         self._displaced = _watches.get(threading.get_ident())
         self.frame = sys._getframe(1)
         _watches[threading.get_ident()] = self

@@ -6,7 +6,6 @@ last use.
 """
 
 import threading
-from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from time import perf_counter
@@ -83,8 +82,7 @@ class _Execution:
             self.lookups = Lookups(how.store, self.recipes, identities, how.history)
         self.values: dict[str, Value] = {}
         self.records: dict[str, Record] = {}
-        self.users = Counter(feeder for task in plan.tasks.values() for feeder in task.feeders)
-        self.users.update(map(owner, plan.wanted.values()))
+        self.users = dict(plan.users)
         self.unsettled = set(plan.tasks)
         self.on_standby: set[str] = set()
         """Cached tasks with no stored value, which run only if something needs them."""
@@ -96,7 +94,10 @@ class _Execution:
         self.observer.planned(self.subject, [task.label for task in self.plan.tasks.values()])
         for task in self.plan.tasks.values():
             stop_if_cancelled(self.how.cancel)
-            self.attempt(task)
+            if self.how.keep_going:
+                self.attempt(task)
+            else:
+                self.visit(task)
         wanted = {}
         for label, source in self.plan.wanted.items():
             if not self.failure_of(owner(source)):
@@ -105,9 +106,6 @@ class _Execution:
         return Outcome(wanted, self.records, self.recipes)
 
     def attempt(self, task: Task) -> None:
-        if not self.how.keep_going:
-            self.visit(task)
-            return
         try:
             for failure in filter(None, map(self.failure_of, task.feeders)):
                 raise NodeError(failure)
@@ -120,7 +118,8 @@ class _Execution:
         entry = self.lookups.find(task) if self.lookups else None
         if entry is None:
             for source in task.wires.values():
-                self.fetch(source)
+                if source not in self.values:
+                    self.fetch(source)
             self.compute(task)
             return
         for text in entry.notes:
@@ -132,8 +131,6 @@ class _Execution:
             self.on_standby.add(task.name)
 
     def fetch(self, source: str) -> None:
-        if source in self.values:
-            return
         stack, revived = [source], []  # not recursive, since a chain may be 10,000 nodes long
         while stack:
             task = self.plan.tasks.get(owner(stack[-1]))
