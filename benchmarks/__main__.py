@@ -12,6 +12,7 @@ SECTIONS = {
     "stages": speed.stages,
     "exactness": speed.exactness,
     "engine": overheads.engine_and_cache,
+    "live": overheads.moving_a_setting,
     "commands": overheads.commands,
     "files": overheads.batches,
     "study": overheads.study,

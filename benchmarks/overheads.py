@@ -1,6 +1,7 @@
 """What surrounds the kernels: the engine, the cache, the command line and studies."""
 
 import itertools
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from statistics import median
@@ -37,13 +38,27 @@ def nothing(score: Score) -> Score:
     return score
 
 
-def engine_and_cache(data: Path) -> None:
-    nodes = {f"n{i + 1}": {"use": nothing, "in": {"score": f"n{i}"}} for i in range(1000)}
+@flowseg.node
+def one_more(score: Score) -> Score:
+    """Nodes that gave the same value would share one key."""
+    return Score(score.value + 1)
+
+
+def _microseconds_a_node(node: Any, cache: Callable[[], Any]) -> str:
+    nodes = {f"n{i + 1}": {"use": node, "in": {"score": f"n{i}"}} for i in range(1000)}
     chain = flowseg.Pipeline({"n0": Score}).extend({"nodes": nodes, "outputs": {"out": "n1000"}})
-    seconds = alternately(
-        {"": lambda given: chain.run(n0=given, cache=False)}, [Score(1)] * 9, Score(1)
-    )
-    print(f"The engine costs {1000 * seconds['']:.1f} µs a node, uncached.\n")
+    calls = {"": lambda given: chain.run(n0=given, cache=cache())}
+    return f"{1000 * alternately(calls, [Score(1)] * 9, Score(1))['']:.1f}"
+
+
+def engine_and_cache(data: Path) -> None:
+    memory = flowseg.MemoryCache()
+    costs = {
+        "uncached": _microseconds_a_node(nothing, lambda: False),
+        "found in memory": _microseconds_a_node(one_more, lambda: memory),
+        "computed and put in memory": _microseconds_a_node(one_more, flowseg.MemoryCache),
+    }
+    print_table(["The engine", *costs], [["µs a node", *costs.values()]])
 
     kotera, large, rows = flowseg.load("kotera"), decode(large_path(data)), []
     sets = {
@@ -59,6 +74,23 @@ def engine_and_cache(data: Path) -> None:
             seconds = alternately(calls, pictures, large)
         rows.append([size, *map(ms, seconds.values()), f"{seconds['first'] / seconds['off']:.2f}×"])
     print_table(["`kotera`, ms", "cache off", "first run", "second run", "first / off"], rows)
+
+
+def moving_a_setting(data: Path) -> None:
+    """From an edit of `cut.level` to new labels."""
+    regions, rows = flowseg.load("regions"), []
+    for size, path in {"val": val_paths(data)[0], "8 MP": large_path(data)}.items():
+        picture = decode(path)
+        with TemporaryDirectory() as folder:
+
+            def move(cache: Any, level: float, picture: Any = picture) -> Any:
+                return regions.set("cut", level=level).run(image=picture, cache=cache)
+
+            caches = {"off": False, "disk": folder, "memory": flowseg.MemoryCache()}
+            calls = {name: partial(move, cache) for name, cache in caches.items()}
+            seconds = alternately(calls, np.geomspace(0.05, 0.5, 15).tolist(), 0.16)
+        rows.append([size, *map(ms, seconds.values())])
+    print_table(["`regions`, ms", "cache off", "disk", "memory"], rows)
 
 
 def commands(data: Path) -> None:

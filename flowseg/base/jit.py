@@ -51,7 +51,7 @@ class Kernel:
         return self.compiled._numba_type_
 
     def __call__(self, *arguments: Any) -> Any:
-        return self.compiled(*arguments)
+        return (self._compiled or self.compiled)(*arguments)
 
 
 def kernel(function: Function) -> Function:

@@ -1,5 +1,6 @@
 """A checked pipeline, cut down to what was asked for and put in running order."""
 
+import copy
 import heapq
 import os
 import sys
@@ -39,6 +40,13 @@ class Task:
     def paths(self) -> tuple[Path, ...]:
         """The files and folders that its settings name."""
         return tuple(paths_in([self.settings[name] for name in self.node.path_settings]))
+
+    def fresh_settings(self) -> Mapping[str, Any]:
+        """For a call that might change them. Numbers and text need no copy."""
+        is_plain = all(
+            isinstance(each, int | float | str | None) for each in self.settings.values()
+        )
+        return self.settings if is_plain else copy.deepcopy(self.settings)
 
     def covers(self, name: str) -> bool:
         """Whether a file is one of its paths, or lies within one."""

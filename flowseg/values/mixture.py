@@ -83,7 +83,8 @@ class Mixture(Value):
         if reject and self.thresholds is not None:
             limits = rule.biases + self.thresholds.astype(np.float32)
         ids, axes = np.empty(planar.shape[1], np.int32), axes_of(len(planar))
-        arguments = axes, read_only(planar, np.float32), rule, limits, ids
+        # A plain tuple, whose type Numba finds sooner.
+        arguments = axes, read_only(planar, np.float32), tuple(rule), limits, ids
         threads.over_chunks(cheapest_components, ids.size, *arguments)
         return ids
 

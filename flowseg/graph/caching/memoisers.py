@@ -23,8 +23,6 @@ def keeps_results(memoiser: Any) -> bool:
 
 
 def refresh_memoisers(task: Task, found: Fingerprint) -> None:
-    if not found.memoisers:
-        return
     files = named_files.identities(task)
     with _refreshing:  # so that no thread recompiles a kernel that another has begun to run
         for memoiser in reversed(found.memoisers):

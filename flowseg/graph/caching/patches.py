@@ -72,7 +72,7 @@ def in_modules(names: Iterable[str]) -> dict[str, Any]:
 
 def _modules(names: Iterable[str]) -> Iterator[tuple[str, ModuleType]]:
     """Those that are loaded. No other can have been patched."""
-    for name in names:
+    for name in sys.modules.keys() & names:
         module = sys.modules.get(name)
         if isinstance(module, ModuleType) and libraries.is_installed_module(vars(module)):
             yield name, module

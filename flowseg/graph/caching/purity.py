@@ -61,7 +61,8 @@ class Watch:
 
     def __enter__(self) -> None:
         _install_hook()
-        refresh_memoisers(self.task, self.found)
+        if self.found.memoisers:
+            refresh_memoisers(self.task, self.found)
         self._randomness = _random_states(self.found)
         # One node may run a pipeline of others.
         self._callers = _watches_over_this_thread() if _watches else []
@@ -72,7 +73,7 @@ class Watch:
     def __exit__(self, *error: object) -> None:
         self.frame = None
         _set_watch(self._displaced)
-        if _random_states(self.found) != self._randomness:
+        if self._randomness and _random_states(self.found) != self._randomness:
             # Any thread may have drawn, so this is not held against the node's later calls.
             self.doubt = "random state that it shares with other code changed while it ran"
             _seen_impure.update(
@@ -106,7 +107,7 @@ def unwatched() -> Iterator[None]:
 
 def _random_states(found: Fingerprint) -> Any:
     """The global ones, if the node or its libraries could draw on them, and any that it holds."""
-    libraries_may_draw = found.packages - _NEVER_DRAW_UNASKED or "random" in found.standard
+    libraries_may_draw = not found.packages <= _NEVER_DRAW_UNASKED or "random" in found.standard
     if not (libraries_may_draw or found.reaches_global_random or found.generators):
         return None
     held = [np.random.get_state(legacy=False), *found.generators]

@@ -94,8 +94,9 @@ class Store(NamedTuple):
         """Memory keeps arrays as they are, so it needs a copy of any that a user can reach."""
         if not self.memory:
             return value
+        blobs: list[Blob] = []
         try:
-            codec.encode(value, [], narrow=False)
+            codec.encode(value, blobs, narrow=False)
         except codec.UnstorableError:
             return value
-        return copy.deepcopy(value)
+        return copy.deepcopy(value) if blobs else value

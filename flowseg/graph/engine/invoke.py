@@ -1,6 +1,5 @@
 """Calling one node, and holding it to its declaration."""
 
-import copy
 import traceback
 from collections.abc import Mapping
 from typing import Any
@@ -22,7 +21,7 @@ def invoke(task: Task, values: Mapping[str, Value], subject: str) -> tuple[Value
         return NodeError(f'{subject}: node "{task.label}" ({node.name}) {headline}{details}')
 
     try:
-        settings = task.settings if node.built_in else copy.deepcopy(task.settings)
+        settings = task.settings if node.built_in else task.fresh_settings()
         returned = node.function(*arguments, **settings)
     except Exception as error:
         if node.built_in and isinstance(error, InputError):

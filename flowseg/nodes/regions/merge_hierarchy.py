@@ -50,16 +50,14 @@ def merge_hierarchy(
     cue_weights = np.array(borders.weights, np.float64)
     border_table = BorderTable(borders.pairs.copy(), lengths.copy(), cue_sums, cue_weights)
 
-    shares = colour.shares_for(borders)
-    bin_weights = np.ones(shares.shape[1], np.float32)
+    shares, bin_weights = [colour.shares_for(borders)], [1.0] * colour.shares.shape[1]
     if texture is not None:
-        shares = np.hstack([shares, texture.shares_for(borders)])
-        bin_weights = np.pad(
-            bin_weights, (0, texture.shares.shape[1]), constant_values=texture_weight
-        )
+        shares.append(texture.shares_for(borders))
+        bin_weights += [texture_weight] * texture.shares.shape[1]
     areas = regions.counts().astype(np.float64)
     perimeters = np.bincount(borders.pairs.ravel(), lengths.repeat(2), len(areas)).astype(float)
-    region_table = RegionTable(areas.copy(), perimeters, shares.copy(), bin_weights)
+    histograms = np.hstack(shares), np.array(bin_weights, np.float32)
+    region_table = RegionTable(areas.copy(), perimeters, *histograms)
 
     powers = Powers(float(difference), float(size), float(enclosure), float(neck))
     merges, costs = np.empty((len(areas), 2), np.int32), np.empty(len(areas))
