@@ -173,8 +173,7 @@ class Pipeline:
                 if fault := self.spec.missing(source):
                     raise PipelineError([Problem(Place(f"keep {name}"), *fault)])
             if not kept and not self.spec.outputs:
-                mend = "Add outputs: {labels: NODE}."
-                raise PipelineError([Problem(self.spec.places[()], "it has no outputs.", mend)])
+                raise PipelineError([_no_outputs(self.spec)])
             more = {name: source for name, source in kept.items() if name not in self.spec.outputs}
             self._plans[keep] = make_plan(self.spec, self.spec.outputs | more)
         return self._plans[keep]
@@ -237,6 +236,10 @@ class Pipeline:
         return f"<Pipeline {Path(self.name).stem}: {', '.join(self.spec.steps)}>"
 
 
+def _no_outputs(spec: Spec) -> Problem:
+    return Problem(spec.places[()], "the pipeline has no outputs.", "Add outputs: {labels: NODE}.")
+
+
 def _addressed(name: str, given: Mapping[str, Any]) -> dict[str, Any]:
     return {str(Address(name, key)): value for key, value in given.items()}
 
@@ -259,9 +262,9 @@ def load(pipeline: "str | os.PathLike[str] | Pipeline") -> Pipeline:
     spec = loader.load(name, Path(), Place(name))
     if loader.problems and not spec.steps:
         data = read_document(Path(name), []).data
-        for key in _OTHER_KINDS.keys() & (data if isinstance(data, dict) else {}):
-            raise PipelineError([Problem(Place(name), *_OTHER_KINDS[key])])
+        for key, advice in _OTHER_KINDS.items():
+            if isinstance(data, dict) and key in data:
+                raise PipelineError([Problem(Place(name), *advice)])
     if not spec.outputs:
-        mend = "Add outputs: {labels: NODE}."
-        loader.problems.append(Problem(spec.places[()], "the pipeline has no outputs.", mend))
+        loader.problems.append(_no_outputs(spec))
     return Pipeline.checked(spec, name if name in BUILT_IN else str(Path(name).resolve()), loader)

@@ -1,6 +1,7 @@
 """Declaring kernels. Numba is slow to start, so it is imported only when one is first called."""
 
 from collections.abc import Callable
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -25,16 +26,14 @@ class Kernel:
         self.function, self.options = function, _OPTIONS | options
         self.file = function.__code__.co_filename
         self.stamp = _stamp_of(self.file)  # now, as the file may change before it compiles
-        self._compiled: Any = None
 
-    @property
+    @cached_property
     def compiled(self) -> Any:
-        if self._compiled is None:
-            with startup.counted():
-                from flowseg.base.machine_code import compiled
+        with startup.counted():
+            from flowseg.base.machine_code import compiled
 
-                self._compiled = compiled(self.function, self._stamps(), self.options)
-        return self._compiled
+            made = compiled(self.function, self._stamps(), self.options)
+        return vars(self).setdefault("compiled", made)  # another thread's, if that came first
 
     def _stamps(self) -> list[tuple[int, int]]:
         """Of its file, its helpers' files and this one. Numba would check only the first."""
@@ -51,7 +50,7 @@ class Kernel:
         return self.compiled._numba_type_
 
     def __call__(self, *arguments: Any) -> Any:
-        return (self._compiled or self.compiled)(*arguments)
+        return self.compiled(*arguments)
 
 
 def kernel(function: Function) -> Function:

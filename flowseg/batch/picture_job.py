@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from flowseg.base.source import VERSION
 from flowseg.compose.report_nodes import context_of
 from flowseg.errors import FlowsegError
 from flowseg.files.writing import files_of, mask_files
@@ -21,7 +20,7 @@ from flowseg.values import Labels, Table, Value
 FORMAT = 1
 
 
-class Results(NamedTuple):
+class PictureFiles(NamedTuple):
     files: dict[str, bytes]
     record: dict[str, Any]
     """What goes into run.json."""
@@ -36,7 +35,7 @@ class Kept(NamedTuple):
     """The sources that its picture may show too."""
 
 
-class PictureJob(Job[Results]):
+class PictureJob(Job[PictureFiles]):
     def __init__(self, pipeline: Pipeline, keep: Sequence[str], masks: bool) -> None:
         spec, running = pipeline.spec, pipeline.plan(keep).tasks
         self.outputs, self.masks, self.history = spec.outputs, masks, pipeline.name
@@ -57,10 +56,10 @@ class PictureJob(Job[Results]):
         tasks = self.plan.tasks.values()
         return {task.name: named_files.identities(task) for task in tasks if task.paths}
 
-    def journal_entry(self, product: Results) -> Any:
+    def journal_entry(self, product: PictureFiles) -> Any:
         return {}  # its folder has all the rest
 
-    def product(self, case: Case, outcome: Outcome) -> Results:
+    def product(self, case: Case, outcome: Outcome) -> PictureFiles:
         outputs = {name: outcome.values[source] for name, source in self.outputs.items()}
         try:
             files = self._files(outputs, outcome.values)
@@ -68,14 +67,14 @@ class PictureJob(Job[Results]):
             raise FlowsegError(f"{case}: a result cannot be written: {error!r}") from error
         record = {
             "format": FORMAT,
-            "versions": {"flowseg": VERSION, **libraries.base_versions()},
+            "versions": libraries.recorded_versions(),
             "inputs": {name: case.described(name) for name in case.given},
             "read": self.files_read(),
             "pipeline": self.resolved,
             "nodes": {name: vars(record) for name, record in outcome.records.items()},
             **_measurements(outputs),
         }
-        return Results(files, record)
+        return PictureFiles(files, record)
 
     def _files(
         self, outputs: Mapping[str, Value], by_source: Mapping[str, Value]

@@ -14,7 +14,7 @@ from flowseg.files.finding import PathLike
 from flowseg.files.reading_options import Reading
 from flowseg.jobs.listing import Listed, Pictures
 from flowseg.jobs.result_folders import read_record
-from flowseg.jobs.runner import Options, Runner
+from flowseg.jobs.runner import Runner, RunOptions
 from flowseg.jobs.sources import Sources
 from flowseg.pipeline import Pipeline, as_names, load
 
@@ -31,7 +31,7 @@ def run_batch(
     export: Collection[str] = (),
     pixels_per_mm: float | None = None,
     on_finished: Callable[[Finished], None] = lambda finished: None,
-    **options: Unpack[Options],
+    **options: Unpack[RunOptions],
 ) -> list[Finished]:
     """Run on files, folders, patterns or arrays, and write a folder of results for each picture.
 
@@ -96,7 +96,7 @@ def _point_out_leftovers(
 def _with_reports(
     pipeline: Pipeline, exports: Collection[str], pixels_per_mm: float | None
 ) -> Pipeline:
-    for name in set(exports) - set(EXPORTS):
+    if name := min(set(exports) - set(EXPORTS), default=None):
         raise UsageError(f'"{name}" cannot be exported. {suggest(name, EXPORTS)}')
     if exports and not has_labels(pipeline.spec):
         raise UsageError('Exports need a pipeline with an output "labels".')

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from flowseg.base.paths import seen_from
-from flowseg.batch.picture_job import Results
+from flowseg.batch.picture_job import PictureFiles
 from flowseg.batch.summary import SUMMARIES
 from flowseg.errors import FlowsegError, InputError
 from flowseg.files.file import File
@@ -31,7 +31,7 @@ class Subfolder(NamedTuple):
         is_current = record.get("signature") == signature
         return is_current and all((self.folder / name).exists() for name in record["files"])
 
-    def take(self, done: Done[Results]) -> str | None:
+    def take(self, done: Done[PictureFiles]) -> str | None:
         """Write a picture's results, or else say why there are none."""
         if done.product is None:
             return str(done.error)

@@ -1,7 +1,6 @@
 """What a batch writes about all its pictures: one table, and a contact sheet."""
 
 import csv
-import io
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -9,7 +8,7 @@ from statistics import median
 from typing import Any, NamedTuple
 
 from flowseg.drawing.pages import render
-from flowseg.files.ownership import Owner
+from flowseg.files.ownership import Owner, point_out
 from flowseg.files.writing import CSV_START, csv_lines
 from flowseg.jobs.result_folders import read_record
 
@@ -35,16 +34,14 @@ class Finished(NamedTuple):
 class Summaries(Owner):
     def __init__(self, folder: Path) -> None:
         super().__init__(folder, "batch")
-        self.earlier_table, self.is_withdrawn = b"", False
+        self.earlier_tables: list[Path] | None = None
 
     def withdraw(self) -> None:
-        """Take away the last batch's, which this one is about to outdate."""
-        if self.is_withdrawn:
-            return
-        self.is_withdrawn = True
-        with suppress(FileNotFoundError):
-            self.earlier_table = (self.folder / TABLE).read_bytes()
-        self.remove(SUMMARIES)
+        """The last batch's are about to be outdated. Its table stays until this batch has ended."""
+        if self.earlier_tables is None:
+            self.check(SUMMARIES)
+            self.earlier_tables = self.set_aside([TABLE])
+            self.remove([SHEET])
 
     def finished_without_digest(self, name: str) -> float | None:
         """The sheet is written last."""
@@ -66,19 +63,22 @@ class Summaries(Owner):
                     file.write(csv_lines([row.get(name, "") for name in columns] for row in rows))
                     cards.append(_Card.of(each, record))
             stage.add(SHEET, render("contact-sheet.html", cards=_doubtful_first(cards)))
-            if self._loses_rows(batch):
-                self.write({TABLE: self.earlier_table})
-                self.set_aside([TABLE])
             stage.commit()
+        for table in self.earlier_tables or ():
+            if _has_lost_rows(table, batch):
+                point_out([table])
+            else:
+                table.unlink()
 
-    def _loses_rows(self, batch: Sequence[Finished]) -> bool:
-        """Whether the earlier table had the results of a picture that has now failed."""
-        failed = {each.folder.name for each in batch if each.error}
-        if not failed:
-            return False
-        rows = csv.reader(io.StringIO(self.earlier_table.decode(errors="replace")))
-        folders = {row[1] for row in rows if len(row) > 1}
-        return any(name in folders or f"'{name}" in folders for name in failed)
+
+def _has_lost_rows(table: Path, batch: Sequence[Finished]) -> bool:
+    """Whether an earlier table has the results of a picture that has now failed."""
+    failed = {each.folder.name for each in batch if each.error}
+    if not failed:
+        return False
+    with table.open(encoding="utf-8", errors="replace", newline="") as file:
+        folders = {row[1] for row in csv.reader(file) if len(row) > 1}
+    return any(name in folders or f"'{name}" in folders for name in failed)
 
 
 def _rows(each: Finished, record: dict[str, Any]) -> Iterator[dict[str, Any]]:
@@ -128,8 +128,8 @@ def _doubtful_first(cards: Sequence[_Card]) -> Iterable[tuple[_Card, list[str]]]
         if card.finished.error:
             return {"failed": 1e9}
         return {
-            "everything is masked": 1e6 * (card.unmasked == 0),
-            "only one class": 2.0 * (card.classes == 1 < classes),
+            "everything is masked": 1e6 if card.unmasked == 0 else 0,
+            "only one class": 2 if card.classes == 1 and classes > 1 else 0,
             "more rejected than usual": (card.rejected - rejected) / 0.05,
             "colours far from their classes": (card.spread - spread) / (0.5 * spread + 1),
             "an unusual masked area": abs(card.unmasked - unmasked) / (0.5 * unmasked + 0.01),

@@ -93,8 +93,16 @@ def scoring(spec: Spec, scorers: Sequence[Scorer], has_truth: bool) -> dict[str,
 
     for scorer in scorers:
         wires, open_ports = wire_by_type(scorer.node.ports, offers)
-        for port in open_ports:
+        if port := next(iter(open_ports), None):
             text = f'score "{scorer.name}" needs {scorer.node.ports[port]}, which nothing gives.'
-            raise PipelineError([Problem(scorer.place, text, "Give truths, or drop the score.")])
+            raise PipelineError(
+                [
+                    Problem(
+                        scorer.place,
+                        text,
+                        "Give the truths or images that it needs, or drop the score.",
+                    )
+                ]
+            )
         added[scorer.source] = {"use": scorer.node, "in": wires, "with": scorer.settings}
     return {"inputs": {"truth": "Truth"} if has_truth else {}, "nodes": added}

@@ -37,7 +37,8 @@ def check_names(
 ) -> None:
     for name in given:
         if name not in declared and name != "mask":
-            raise UsageError(f'The pipeline has no input "{name}". {suggest(name, declared)}')
+            mend = suggest(name, [*declared, "mask"])
+            raise UsageError(f'The pipeline has no input "{name}". {mend}')
     for name, kind in needed.items():
         if name not in given:
             raise UsageError(

@@ -97,7 +97,7 @@ class Owner:
         """What is made from only some of its inputs does not take an earlier result away."""
         path = self.folder / name
         if has_failures and path.is_file() and path.read_bytes() != content:
-            self.set_aside([name])
+            point_out(self.set_aside([name]))
         self.write({name: content})
 
     @contextmanager
@@ -116,16 +116,15 @@ class Owner:
         for name in names:
             (self.folder / name).unlink(missing_ok=True)
 
-    def set_aside(self, names: Collection[str]) -> None:
-        """Rename those that exist, as best.yaml to best.earlier-1.yaml, and say so."""
+    def set_aside(self, names: Collection[str]) -> list[Path]:
+        """Rename those that exist, as best.yaml to best.earlier-1.yaml."""
         self.check(names)
         paths = [self.folder / name for name in names if (self.folder / name).exists()]
         for number in itertools.count(1):
             targets = [path.with_stem(f"{path.stem}.earlier-{number}") for path in paths]
             if not any(map(os.path.lexists, targets)):
                 break
-        kept = [str(path.rename(target)) for path, target in zip(paths, targets)]
-        logging.getLogger("flowseg").warning(f"The earlier results stay, as {', '.join(kept)}")
+        return [path.rename(target) for path, target in zip(paths, targets)]
 
     @contextmanager
     def locked(self) -> Iterator[Journal]:
@@ -182,6 +181,11 @@ class Stage:
         old, new = self.owner.folder / name, self.paths[name]
         is_alike = old.is_file() and old.stat().st_size == new.stat().st_size
         return is_alike and old.read_bytes() == new.read_bytes()
+
+
+def point_out(set_aside: Iterable[Path]) -> None:
+    names = ", ".join(map(str, set_aside))
+    logging.getLogger("flowseg").warning(f"The earlier results stay, as {names}")
 
 
 def hidden_name() -> str:

@@ -42,7 +42,12 @@ def in_memory(given: Any) -> Raw:
     """From an array or a Pillow image."""
     if not isinstance(given, PIL.Image.Image):
         return Raw.of_array(np.asanyarray(given))
-    upright = PIL.ImageOps.exif_transpose(given)
+    try:
+        upright = PIL.ImageOps.exif_transpose(given)
+    except Exception:  # Pillow has several errors for these, some without text
+        raise InputError(
+            "the Pillow image cannot be loaded: its file is closed or damaged."
+        ) from None
     return from_pillow(upright if upright.mode in _PLAIN_MODES else upright.convert("RGBA"))
 
 

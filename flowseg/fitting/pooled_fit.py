@@ -20,7 +20,7 @@ from flowseg.graph.settings import Role
 from flowseg.jobs.cases import Case
 from flowseg.jobs.job import Job
 from flowseg.jobs.listing import Pictures
-from flowseg.jobs.runner import Options, Runner
+from flowseg.jobs.runner import Runner, RunOptions
 from flowseg.jobs.sources import Sources
 from flowseg.pipeline import Pipeline, load
 from flowseg.values import Mixture, Model
@@ -49,7 +49,7 @@ def fit(
     *,
     inputs: Mapping[str, Any] | None = None,
     max_distance: float | None = None,
-    **options: Unpack[Options],
+    **options: Unpack[RunOptions],
 ) -> Fitted:
     """Pool the samples of all the pictures, and run the pipeline's fitting stages once on them.
 
@@ -109,7 +109,8 @@ def _pooled_samples(
 
 def _cell_width(task: Task) -> float:
     setting = task.node.setting_for(Role.CELL_WIDTH)
-    return float(task.settings[setting]) if setting else 1.0
+    width = task.settings[setting] if setting else None
+    return float(width or 1)
 
 
 def _heaviest_first(mixture: Mixture) -> Mixture:

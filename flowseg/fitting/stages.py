@@ -8,14 +8,16 @@ from flowseg.values import Features, Labels, Mixture, Samples
 
 def decision(spec: Spec) -> tuple[str, str]:
     """The sources of the features and the mixture from which the labels are first made."""
-    labels = [spec.outputs.get("labels", "")]
-    while labels and (step := spec.steps.get(owner(labels[0]))):
-        features, mixtures, labels = (
-            [s for s in step.wires.values() if spec.gives(s, kind)]
+    step = spec.steps.get(owner(spec.outputs.get("labels", "")))
+    while step:
+        taken = spec.typed(step.wires.values())
+        features, mixture, labels = (
+            next((source for source in taken if issubclass(taken[source], kind)), "")
             for kind in (Features, Mixture, Labels)
         )
-        if features and mixtures:
-            return features[0], mixtures[0]
+        if features and mixture:
+            return features, mixture
+        step = spec.steps.get(owner(labels))
     raise UsageError(
         "Only a pipeline whose labels come from a Mixture can be fitted, such as kotera."
     )

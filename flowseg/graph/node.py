@@ -1,10 +1,12 @@
 """Declaring a node: ports, settings and outputs are all read from a function's signature."""
 
 import inspect
+import sys
 import typing
 from collections.abc import Callable, Mapping
 from functools import cached_property, partial, update_wrapper
 from importlib import import_module
+from importlib.util import find_spec
 from types import NoneType, UnionType
 from typing import Any, Generic, NamedTuple, ParamSpec, TypedDict, TypeVar, Unpack, overload
 
@@ -47,7 +49,7 @@ class Declarations(TypedDict, total=False):
     """It smooths its input for the sake of later stages."""
     resizes: bool
     """Its output may have another size than its input."""
-    needs: Mapping[str, str]
+    needs: dict[str, str]
     """The optional modules that it imports when it runs, each with what to install for it."""
 
 
@@ -61,7 +63,9 @@ class Node(Generic[P, R]):
         self.store = declared.get("store", True)
         self.prefilter = declared.get("prefilter", False)
         self.resizes = declared.get("resizes", False)
-        self.needs = dict(declared.get("needs", {}))
+        self.needs = declared.get("needs", {})
+        if not isinstance(self.needs, dict):
+            raise self._misdeclared('write needs={"MODULE": "what to install"}')
         for key in declared.keys() - Declarations.__annotations__.keys():
             mend = suggest(key, Declarations.__annotations__)
             raise UsageError(f'Node "{self.name}" cannot declare "{key}". {mend}')
@@ -91,6 +95,8 @@ class Node(Generic[P, R]):
             raise self._misdeclared(f'"{parameter}" has no fixed name; list each port and setting')
         if name not in self.hints:
             raise self._misdeclared(f'"{name}" needs a type annotation')
+        if isinstance(parameter.default, Useful):
+            raise self._misdeclared(f'the range of "{name}" goes in Annotated[TYPE, Useful(...)]')
         if parameter.kind is parameter.KEYWORD_ONLY:
             self.defaults[name] = ... if parameter.default is parameter.empty else parameter.default
         else:
@@ -154,6 +160,12 @@ class Node(Generic[P, R]):
 
     def setting_for(self, role: Role) -> str | None:
         return next((name for name in self.roles if self.roles[name] is role), None)
+
+    def require_installed(self) -> None:
+        for module, remedy in self.needs.items():
+            package = module.partition(".")[0]
+            if sys.modules.get(package) is None and find_spec(package) is None:
+                raise UsageError(f"The node {self.name} needs {module}. Install {remedy}.")
 
     def check_useful_ranges(self) -> None:
         for name, useful in self.useful.items():

@@ -3,17 +3,14 @@
 import copy
 import heapq
 import os
-import sys
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields
 from functools import cached_property
 from graphlib import TopologicalSorter
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from flowseg.errors import UsageError
 from flowseg.graph.node import AnyNode, as_json
 from flowseg.graph.settings import paths_in
 from flowseg.graph.spec import Spec, owner
@@ -88,17 +85,8 @@ class Plan:
     def require_installed(self) -> None:
         """Raise UsageError if a node needs a module that is missing."""
         for task in self.tasks.values():
-            for module in task.node.needs:
-                if not _is_installed(module):
-                    remedy = task.node.needs[module]
-                    raise UsageError(
-                        f'node "{task.label}" ({task.node.name}) needs {module}. Install {remedy}.'
-                    )
-
-
-def _is_installed(module: str) -> bool:
-    package = module.partition(".")[0]
-    return sys.modules.get(package) is not None or find_spec(package) is not None
+            if task.node.needs:
+                task.node.require_installed()
 
 
 def make_plan(spec: Spec, wanted: Mapping[str, str]) -> Plan:

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -10,6 +11,7 @@ import numpy as np
 from flowseg.errors import InputError
 from flowseg.files import inputs as input_files
 from flowseg.files.file import File
+from flowseg.files.reading import in_memory
 from flowseg.files.reading_options import Reading
 from flowseg.graph.caching import codec
 from flowseg.graph.caching.recipes import identify
@@ -104,7 +106,16 @@ class Cases(ABC):
 
 def digest_of(given: Any) -> str | None:
     """Of a value, an array or a Pillow image. None if it is none of those."""
-    try:
-        return identify(given) if isinstance(given, Value) else codec.digest(np.asarray(given))
-    except (codec.UnstorableError, ValueError):
-        return None
+    if isinstance(given, Value):
+        return identify(given)
+    if isinstance(given, np.ndarray) and not isinstance(given, np.ma.MaskedArray):
+        parts: Any = np.asarray(given)
+    else:
+        try:
+            raw = in_memory(given)
+        except InputError:
+            return None
+        parts = raw.samples, raw.alpha, raw.present, raw.palette
+    with suppress(codec.UnstorableError):
+        return codec.digest(parts)
+    return None

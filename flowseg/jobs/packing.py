@@ -35,8 +35,9 @@ def pack(job: Callable[..., Any], paths: Sequence[Path] = ()) -> bytes:
     folders = {Path(plugin.__file__ or "").parent for plugin in PLUGINS.values()}
     for name, module in list(sys.modules.items()):
         file = getattr(module, "__dict__", {}).get("__file__")
-        is_near = file and not is_installed(file) and not folders.isdisjoint(Path(file).parents)
-        if is_near and name == module.__name__ != "__main__":
+        if not file or is_installed(file) or folders.isdisjoint(Path(file).parents):
+            continue
+        if name == module.__name__ and name != "__main__":
             cloudpickle.register_pickle_by_value(module)
     distinct = list(dict.fromkeys(paths))
 

@@ -25,7 +25,7 @@ from flowseg.jobs.relay import Event, Relay
 from flowseg.jobs.workers import Pool, mapped, worth_starting
 
 
-class Options(ReadingOptions, total=False):
+class RunOptions(ReadingOptions, total=False):
     """The keywords that `run_batch`, `fit`, `ablate` and `score` share."""
 
     cache: CacheOption
@@ -45,8 +45,11 @@ class Runner:
     observer: Observer | None = None
     cancel: threading.Event | None = None
 
+    def __post_init__(self) -> None:
+        Executor(Store.of(self.cache), observer=self.observer, cancel=self.cancel)  # checks them
+
     @classmethod
-    def and_reading(cls, options: Options) -> tuple["Runner", ReadingOptions]:
+    def and_reading(cls, options: RunOptions) -> tuple["Runner", ReadingOptions]:
         reading: Any = dict(options)
         own = {each.name: reading.pop(each.name) for each in fields(cls) if each.name in reading}
         return cls(**own), reading
@@ -88,7 +91,7 @@ class Runner:
         with ExitStack() as stack:
             if bar:
                 stack.callback(bar.close)
-            work = _Work(
+            work = _CaseRunner(
                 job, self.cache, is_signed=journal is not None, is_observed=bool(observers)
             )
             if pool := self._pool(work, len(cases) - len(finished)):
@@ -97,7 +100,7 @@ class Runner:
             else:
                 yield in_order(work.on(case, tell, self.cancel) for case in to_do)
 
-    def _pool(self, work: "_Work[Product]", count: int) -> Pool | None:
+    def _pool(self, work: "_CaseRunner[Product]", count: int) -> Pool | None:
         """None to stay in this process."""
         plan, store = work.job.plan, Store.of(self.cache)
         jobs = min(self.jobs or worth_starting(count * work.job.weight), count)
@@ -133,7 +136,7 @@ class Runner:
 
 
 @dataclass(frozen=True)
-class _Work(Generic[Product]):
+class _CaseRunner(Generic[Product]):
     job: Job[Product]
     cache: CacheOption
     is_signed: bool
@@ -148,7 +151,13 @@ class _Work(Generic[Product]):
         self, case: Case, tell: Callable[[Event], None], cancel: threading.Event | None
     ) -> Done[Product]:
         job, observer = self.job, Relay(tell) if self.is_observed else None
-        executor = Executor(Store.of(self.cache), job.history, job.keep_going, observer, cancel)
+        executor = Executor(
+            Store.of(self.cache),
+            job.history,
+            keep_going=job.keep_going,
+            observer=observer,
+            cancel=cancel,
+        )
         job.warm_up()
         try:
             inputs = case.prepared(job.plan)

@@ -1,12 +1,9 @@
 """A command's pictures, each with the other inputs that go with it."""
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from flowseg.errors import InputError, UsageError
 from flowseg.files import inputs as input_files
@@ -20,10 +17,12 @@ from flowseg.jobs.listing import (
     Listed,
     Pictures,
     as_file_name,
+    collected,
     entries_of,
     is_path,
     listed_in_memory,
 )
+from flowseg.jobs.one_for_each import by_name, is_one_for_each
 from flowseg.jobs.result_folders import is_result
 from flowseg.values import Labels
 
@@ -75,11 +74,11 @@ class Sources(Cases):
             raise UsageError("A picture cannot be its own mask. Give the masks' file or folder.")
         self.for_each: dict[str, dict[str, Any]] = {}
         """The inputs that were given as a dict or a list, by their pictures' names."""
+        self.in_order: set[str] = set()
+        """Those of them that are paired by their places."""
         for name, given in self.named.items():
-            if isinstance(given, Mapping):
-                self.for_each[name] = self._by_name(given)
-            elif self._is_one_for_each(given):
-                self.for_each[name] = self._by_place(name, list(given), entries)
+            if is_one_for_each(given, len(self)):
+                self.for_each[name] = self._paired(name, collected(given), entries)
 
     def _without_partners(self, found: list[Path]) -> list[Path]:
         """Masks often sit in a subfolder of the pictures, or beside them as x_mask.png."""
@@ -103,40 +102,23 @@ class Sources(Cases):
                 "Give them in a dict by name, or give what goes with them in a list too."
             )
 
-    def _by_name(self, given: Mapping[Any, Any]) -> dict[str, Any]:
-        """A key is a picture's whole name, or its stem or file name if no other has that."""
-        self._require_names()
-        by_key = {str(key): partner for key, partner in given.items()}
-        paths = {picture.name: self._paired_as(picture) for picture in self.pictures}
-        uses = Counter(key for path in paths.values() for key in {path.name, path.stem})
-        found = {}
-        for name, path in paths.items():
-            keys = [name, *(key for key in (path.name, path.stem) if uses[key] == 1)]
-            if matches := [by_key[key] for key in keys if key in by_key]:
-                found[name] = matches[0]
-        return found
-
-    def _is_one_for_each(self, given: Any) -> bool:
-        """Whether it is a list or a stack, rather than one for all the pictures."""
-        if isinstance(given, np.ndarray):
-            first = self.pictures[0].given
-            stack = (len(self), *first.shape[:2]) if isinstance(first, np.ndarray) else None
-            return len(self) > 1 and given.shape[:3] == stack
-        if isinstance(given, list | tuple):
-            are_rows = (
-                isinstance(part, list | np.ndarray) and np.ndim(part) == 1 for part in given
-            )
-            return not any(are_rows)
-        return isinstance(given, Iterator)
-
-    def _by_place(self, name: str, given: list[Any], entries: Iterable[Any]) -> dict[str, Any]:
+    def _paired(
+        self, name: str, given: list[Any] | dict[str, Any], entries: Iterable[Any]
+    ) -> dict[str, Any]:
+        if isinstance(given, dict):
+            self._require_names()
+            return by_name(given, {each.name: self._paired_as(each) for each in self.pictures})
+        self.in_order.add(name)
         paths = [picture.path for picture in self.pictures if picture.path]
         if paths and paths != list(map(Path, entries)):
             raise UsageError(
                 f'A list for "{name}" needs the pictures listed one by one. Give a dict by name.'
             )
         if len(given) != len(self):
-            raise UsageError(f'There are {len(self)} pictures, but {len(given)} for "{name}".')
+            advice = " Give a stack of three axes as list(stack)." if len(self) == 1 else ""
+            raise UsageError(
+                f'"{name}" has {len(given)}, but the pictures are {len(self)}.{advice}'
+            )
         return dict(zip(self.names, given))
 
     def __getitem__(self, index: int) -> Case:
@@ -154,11 +136,14 @@ class Sources(Cases):
 
     def _partner(self, name: str, picture: Listed) -> Any:
         if name in self.partners:
-            partner = self.partners[name].of(self._paired_as(picture))
-        elif name not in self.for_each:
-            partner = self.named[name]
-        elif picture.name in self.for_each[name]:
-            partner = self.for_each[name][picture.name]
+            partner: Any = self.partners[name].of(self._paired_as(picture))
+        elif name in self.for_each:
+            partner = self.for_each[name].get(picture.name)
         else:
-            raise InputError(f'{picture.name}: "{name}" has nothing that is named for it alone.')
+            partner = self.named[name]
+        if partner is None:
+            raise InputError(
+                f'{picture.name}: "{name}" has nothing for it. A name that several pictures share '
+                "counts for none."
+            )
         return File.under(self.reading, partner, is_partner=True) if is_path(partner) else partner

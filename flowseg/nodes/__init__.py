@@ -1,13 +1,13 @@
 """Every built-in node. Each family's folder holds its stages, with their helpers and kernels."""
 
 from flowseg.nodes.features.add_position import add_position as add_position
-from flowseg.nodes.features.cielab import stretch_chroma as stretch_chroma
-from flowseg.nodes.features.cielab import to_lab as to_lab
 from flowseg.nodes.features.gaussian_prefilter import gaussian_prefilter as gaussian_prefilter
 from flowseg.nodes.features.median_prefilter import median_prefilter as median_prefilter
 from flowseg.nodes.features.model_features import model_features as model_features
 from flowseg.nodes.features.remove_backdrop import remove_backdrop as remove_backdrop
 from flowseg.nodes.features.shrink import shrink as shrink
+from flowseg.nodes.features.to_lab import stretch_chroma as stretch_chroma
+from flowseg.nodes.features.to_lab import to_lab as to_lab
 from flowseg.nodes.features.white_balance import white_balance as white_balance
 from flowseg.nodes.ichimura.mrf_map import mrf_map as mrf_map
 from flowseg.nodes.ichimura.restricted_growing import restricted_growing as restricted_growing

@@ -10,7 +10,7 @@ from flowseg.files.finding import PathLike
 from flowseg.files.writing import CSV_START, csv_lines
 from flowseg.jobs.job import Done
 from flowseg.jobs.listing import Pictures
-from flowseg.jobs.runner import Options, Runner
+from flowseg.jobs.runner import Runner, RunOptions
 from flowseg.studies.findings import Findings, Measurements, level_columns
 from flowseg.studies.ignoring import check_ignored
 from flowseg.studies.image_results import ImageResult, VariantResult
@@ -25,7 +25,7 @@ def ablate(
     images: Pictures | None = None,
     truth: Pictures | None = None,
     inputs: Mapping[str, Any] | None = None,
-    **options: Unpack[Options],
+    **options: Unpack[RunOptions],
 ) -> Findings:
     """Run every variant of a study on every image, and write the results into a folder."""
     runner, reading = Runner.and_reading(options)

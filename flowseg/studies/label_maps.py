@@ -1,5 +1,7 @@
 """Scoring any tool's label maps."""
 
+import json
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,7 +10,7 @@ from typing import Any, NamedTuple, Unpack
 import numpy as np
 
 from flowseg.compose.score_nodes import WITH_TRUTH, Scorer, scorers_of, scoring
-from flowseg.errors import Place
+from flowseg.errors import Place, UsageError
 from flowseg.files.finding import PathLike
 from flowseg.files.ownership import Owner
 from flowseg.files.reading_options import Reading
@@ -18,8 +20,8 @@ from flowseg.graph.plan import Plan, make_plan
 from flowseg.jobs.cases import Case
 from flowseg.jobs.job import Job
 from flowseg.jobs.listing import InMemory, Pictures
-from flowseg.jobs.result_folders import is_result, source_of
-from flowseg.jobs.runner import Options, Runner
+from flowseg.jobs.result_folders import is_result, read_record, source_of
+from flowseg.jobs.runner import Runner, RunOptions
 from flowseg.jobs.sources import Sources
 from flowseg.pipeline import Pipeline
 from flowseg.studies.ignoring import check_ignored
@@ -56,7 +58,7 @@ def score(
     inputs: Mapping[str, Any] | None = None,
     ignore: int | str | Sequence[int] | None = None,
     output: PathLike | None = None,
-    **options: Unpack[Options],
+    **options: Unpack[RunOptions],
 ) -> Scores:
     """Score label maps, in files or in memory, against their truths.
 
@@ -70,13 +72,16 @@ def score(
     owner = Owner(path.parent, "table of scores")
     owner.check([path.name] if output else [])
     scorers = scorers_of(scores or WITH_TRUTH, Place("scores"))
-    named = dict(inputs or {})
+    named, is_alone = dict(inputs or {}), isinstance(labels, InMemory)
+    maps: Any = {"labels": labels} if is_alone else labels
     plan = _plan(scorers, has_image="image" in named)
     named["truth"] = truth
     for unused in {"truth", "image"} - plan.inputs.keys():
         named.pop(unused, None)
     how = Reading.of(reading, ignore)
-    sources = Sources(plan, labels, named, how, unless_named=_is_other_result, known_as=source_of)
+    sources = Sources(plan, maps, named, how, unless_named=_is_other_result, known_as=source_of)
+    if isinstance(labels, str | os.PathLike) and Path(labels).is_dir():
+        _require_one_pipeline(labels, sources)
     check_ignored(sources, how.ignore)
 
     names, rows, errors = [], [], []
@@ -85,21 +90,30 @@ def score(
             if done.error is None:
                 names.append(done.case.name)
                 rows.append(done.product)
-            elif isinstance(labels, InMemory):  # there is no other to go on with
+            elif is_alone:  # there is no other to go on with
                 raise done.error
             else:
                 errors.append(str(done.error))
-    values, weights = np.reshape(np.array(rows), (len(rows), len(scorers), 2)).T
-    columns = {
-        each.name: np.where(w > 0, v, np.nan) for each, v, w in zip(scorers, values, weights)
-    }
-    overall = {
-        each.name: float(v @ w / w.sum()) for each, v, w in zip(scorers, values, weights) if w.any()
-    }
+    table = np.reshape(np.array(rows), (len(rows), len(scorers), 2))
+    columns, overall = {}, {}
+    for scorer, values, weights in zip(scorers, *table.T):
+        columns[scorer.name] = np.where(weights > 0, values, np.nan)
+        if weights.any():
+            overall[scorer.name] = float(values @ weights / weights.sum())
     by_file = Table({"file": np.array(names, str), **columns})
     if output and rows:
         owner.write_rerun(path.name, table_file(by_file), bool(errors))
     return Scores(overall, by_file, errors)
+
+
+def _require_one_pipeline(folder: PathLike, sources: Sources) -> None:
+    """The mean over a batch that was rerun in part would be that of neither setting."""
+    records = (read_record(each.path.parent) for each in sources.pictures if each.path)
+    if len({json.dumps(record.get("pipeline")) for record in records if record}) > 1:
+        raise UsageError(
+            f"{folder} holds results of different pipelines or settings. Finish the run that was "
+            'writing them, or choose the files with a pattern such as "DIR/*/labels.png".'
+        )
 
 
 def _is_other_result(path: Path) -> bool:

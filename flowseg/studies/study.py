@@ -1,6 +1,6 @@
 """A study, loaded and checked."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -13,7 +13,7 @@ from flowseg.files.finding import PathLike
 from flowseg.files.reading_options import Reading, ReadingOptions
 from flowseg.graph.language.document import Document, read_document
 from flowseg.jobs.cases import Cases
-from flowseg.jobs.listing import Pictures, entries_of, is_path
+from flowseg.jobs.listing import Pictures, collected, entries_of, is_path, is_several
 from flowseg.jobs.sources import Sources
 from flowseg.studies.generated import Scenes
 from flowseg.studies.image_job import StudyJob
@@ -22,7 +22,7 @@ from flowseg.studies.variants import Variant, VariantBuilder
 from flowseg.values import Image
 
 
-class Data(NamedTuple):
+class ImageSet(NamedTuple):
     """Pictures with their truths, or a number of generated scenes."""
 
     images: list[Any] | dict[str, Any]
@@ -43,7 +43,7 @@ class Study:
     """The baseline first."""
     scorers: list[Scorer]
     rank_by: str
-    data: dict[str, Data]
+    data: dict[str, ImageSet]
     """The set to "report" on, and any set to "choose" the best variant on."""
     inputs: dict[str, Any]
     repeats: int
@@ -66,7 +66,10 @@ class Study:
         data, plan = self.data[name], self.job.plan
         if data.images:
             named = self.inputs | ({"truth": data.truth} if "truth" in plan.inputs else {})
-            return Sources(plan, data.images, named, self.reading)
+            sources = Sources(plan, data.images, named, self.reading)
+            if len(self.data) > 1 and (listed := sources.in_order & self.inputs.keys()):
+                raise UsageError(f'"{min(listed)}" serves two sets, so give it as a dict by name.')
+            return sources
         if data.scenes and set(plan.inputs) <= {"image", "truth"}:
             first_seed = 10**6 if name == "choose" else 0
             return Scenes(range(first_seed, first_seed + data.scenes), self.reading)
@@ -154,8 +157,8 @@ def _reading(file: StudyFile, document: Document, given: ReadingOptions) -> Read
 
 def _located(given: Any, folder: Path) -> Any:
     """A path from where it starts. What is in memory stays there."""
-    if isinstance(given, Iterator):  # a study can be run twice
-        return list(given)
+    if is_several(given):
+        return collected(given)  # a study can be run twice
     return folder / Path(given).expanduser() if is_path(given) else given
 
 
@@ -164,13 +167,13 @@ def _images(given: Any, folder: Path) -> list[Any] | dict[str, Any]:
     return entries if isinstance(entries, dict) else [_located(each, folder) for each in entries]
 
 
-def _data(file: StudyFile, document: Document, images: Any, truth: Any) -> dict[str, Data]:
-    def of(entry: StudyFile | DataEntry) -> Data:
+def _data(file: StudyFile, document: Document, images: Any, truth: Any) -> dict[str, ImageSet]:
+    def of(entry: StudyFile | DataEntry) -> ImageSet:
         own = _images(entry.images, document.folder)
         if own and entry.scenes:
             text = 'a set has either "images" or "scenes".'
             raise PipelineError([Problem(document.place("scenes"), text, "Remove one.")])
-        return Data(own, _located(entry.truth, document.folder), entry.scenes)
+        return ImageSet(own, _located(entry.truth, document.folder), entry.scenes)
 
     sets = {"report": of(file)}
     if given := _images(images, Path()):

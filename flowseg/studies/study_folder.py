@@ -11,10 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from flowseg.base.paths import seen_from
-from flowseg.base.source import VERSION
 from flowseg.errors import InputError, UsageError
 from flowseg.files.file import File
-from flowseg.files.ownership import Owner, Stage
+from flowseg.files.ownership import Owner, Stage, point_out
 from flowseg.files.writing import json_file, table_file
 from flowseg.graph.caching import libraries
 from flowseg.graph.caching.codec import digest_json
@@ -57,10 +56,11 @@ class StudyFolder(Owner):
         """Raise UsageError unless the folder is free for this study."""
         self.check(_FILES)
         earlier, now = self._earlier(), json.loads(json_file(self._identity))
-        for name, then in earlier.get("data", {}).items():  # a list of pictures may grow
-            for key in then.keys() & now["data"].get(name, {}).keys() & {"images", "arrays"}:
-                if set(then[key]) <= set(now["data"][name][key]):
-                    then[key] = now["data"][name][key]
+        for name, then in earlier.get("data", {}).items():
+            present = now["data"].get(name, {})
+            for pictures in ("images", "arrays"):  # which may grow
+                if pictures in then and set(then[pictures]) <= set(present.get(pictures, ())):
+                    then[pictures] = present.get(pictures)
         differences = [key for key in now if earlier.get(key, now[key]) != now[key]]
         if differences and self._has_results(earlier):
             raise UsageError(
@@ -117,7 +117,7 @@ class StudyFolder(Owner):
             raise InputError("\n".join([*errors, kept]))
         record = {
             "format": FORMAT,
-            "versions": {"flowseg": VERSION, **libraries.base_versions()},
+            "versions": libraries.recorded_versions(),
             **self._identity,
             "inferred": self.study.notes,
             "measured": measured,
@@ -132,7 +132,7 @@ class StudyFolder(Owner):
             stage.add("best.yaml", [(comment + best.pipeline.to_yaml()).encode(errors="replace")])
         stage.add(REPORT, report(findings))
         if self._has_results(earlier) and not self._is_superseded(earlier, record, stage):
-            self.set_aside(_FILES)
+            point_out(self.set_aside(_FILES))
         stage.commit(stale=_FILES)
 
     def _is_superseded(self, earlier: dict[str, Any], now: dict[str, Any], stage: Stage) -> bool:

@@ -13,6 +13,7 @@ from flowseg.base import threads
 from flowseg.errors import UsageError, suggest
 from flowseg.graph.caching import codec
 from flowseg.graph.caching.disk import Cache
+from flowseg.graph.engine.observing import listener
 from flowseg.graph.node import AnyNode, Node
 from flowseg.graph.value import VALUE_TYPES, qualified_name
 from flowseg.testing.calls import Call, NodeCheckError, arrays_in
@@ -40,8 +41,9 @@ def check_node(
     """
     if not isinstance(node, Node):
         raise UsageError(f"{node!r} is not a node. Declare it with @flowseg.node.")
+    node.require_installed()
     for given, known in ((inputs, node.ports), (settings, node.defaults)):
-        for name in set(given or ()) - set(known):
+        if name := min(set(given or ()) - set(known), default=None):
             raise UsageError(f'{node.name} has no "{name}" to override. {suggest(name, known)}')
     checks = [*CHECKS, *laws]
 
@@ -65,11 +67,14 @@ def check_node(
             except AssertionError as error:
                 raise NodeCheckError(node, law.__name__, str(error), call) from error
 
+    silence = listener.set(lambda note: None)
     try:
         check()
     except hypothesis.errors.Unsatisfiable:
         detail = "it declined every input. Narrow them with inputs= or settings=."
         raise NodeCheckError(node, "running", detail) from None
+    finally:
+        listener.reset(silence)
 
 
 @st.composite

@@ -6,12 +6,12 @@ from flowseg.values.depth import Depth
 from flowseg.values.features import Features, Lab, Munsell, Normals, Points
 from flowseg.values.image import Image
 from flowseg.values.labels import Labels
+from flowseg.values.merging import Borders, Hierarchy, Histograms
 from flowseg.values.mixture import Mixture
 from flowseg.values.model import Model
 from flowseg.values.outlier_curve import OutlierCurve
 from flowseg.values.outlines import Outlines
 from flowseg.values.picture import Picture
-from flowseg.values.regions import Borders, Hierarchy, Histograms
 from flowseg.values.samples import Samples
 from flowseg.values.scores import Overlaps, Score, Truth
 from flowseg.values.seeds import Seeds

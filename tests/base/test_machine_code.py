@@ -51,3 +51,14 @@ def test_a_full_disk_neither_stops_the_run_nor_revives_older_code():
     assert run(0) == run() == ["2", "0"]
     Path("script.py").write_text(SCRIPT.format(20))
     assert run(2000) == run() == ["21", "0"]  # the index fits, and the code does not
+
+
+def test_an_edit_to_a_helper_in_another_file_is_seen():
+    script = "from flowseg.base.jit import kernel\nfrom helper import amount\n"
+    Path("script.py").write_text(
+        script + "@kernel\ndef twice(): return 2 * amount()\nprint(twice())"
+    )
+    for amount in (1, 20):
+        helper = f"from flowseg.base.jit import inline\n@inline\ndef amount(): return {amount}"
+        Path("helper.py").write_text(helper)
+        assert run() == [str(2 * amount)]

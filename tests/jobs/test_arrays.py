@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import PIL.Image
+import PIL.ImageSequence
 import pytest
 
 import flowseg
@@ -33,9 +34,31 @@ def by_name(arrays):
     return dict(zip(NAMES, arrays))
 
 
+def refilled(arrays):
+    frame = np.empty_like(arrays[0])
+    for array in arrays:
+        frame[:] = array
+        yield frame
+
+
+def pages(path, arrays):
+    first, *rest = map(PIL.Image.fromarray, arrays)
+    first.save(path, save_all=True, append_images=rest)
+    with PIL.Image.open(path) as stack:
+        yield from PIL.ImageSequence.Iterator(stack)
+
+
 FORMS = {
     "lists": lambda pictures, others: (pictures, others),
     "generators": lambda pictures, others: (iter(pictures), iter(others)),
+    "refilled": lambda pictures, others: (refilled(pictures), refilled(others)),
+    "pages": lambda pictures, others: (pages("own.tif", pictures), pages("others.tif", others)),
+    "dict values": lambda pictures, others: (by_name(pictures).values(), by_name(others).values()),
+    "files and stack": lambda pictures, others: (on_disk("own", pictures), np.stack(others)),
+    "folder and dict by path": lambda pictures, others: (
+        folder_of("own", pictures).absolute(),
+        {f"./own/{name}.png": each for name, each in by_name(others).items()},
+    ),
     "dicts": lambda pictures, others: (by_name(pictures), dict(reversed(by_name(others).items()))),
     "Pillow": lambda pictures, others: [
         list(map(PIL.Image.fromarray, x)) for x in (pictures, others)
@@ -162,12 +185,14 @@ def test_a_name_that_two_files_share_pairs_with_neither():
 @pytest.mark.parametrize(
     ("given", "advice"),
     [
-        (lambda: (PICTURES, MASKS[:2]), '3 pictures, but 2 for "mask"'),
+        (lambda: (PICTURES, MASKS[:2]), '"mask" has 2, but the pictures are 3'),
         (lambda: (PICTURES, by_name(MASKS)), "no names to be paired by"),
         (lambda: (PICTURES, folder_of("m", MASKS)), "no names to be paired by"),
         (lambda: (folder_of("in", PICTURES), MASKS), "listed one by one"),
-        (lambda: ([PICTURES[0], "a.png"], None), "or else as arrays"),
-        (lambda: (None, None), "or else as arrays"),
+        (lambda: ([PICTURES[0], "a.png"], None), "picture-2 is 'a.png'"),
+        (lambda: ({1: PICTURES[0], "1": PICTURES[1]}, None), "the same name"),
+        (lambda: (PICTURES[:2], np.stack(MASKS)), "has 3, but the pictures are 2"),
+        (lambda: (None, None), "picture-1 is None"),
         (lambda: ([], None), "no pictures"),
     ],
 )
@@ -176,3 +201,35 @@ def test_what_could_be_paired_wrongly_is_refused(given, advice):
     with pytest.raises(UsageError, match=re.escape(advice)):
         flowseg.run_batch("kotera", pictures, "out", inputs={"mask": masks})
     assert not Path("out").exists()
+
+
+def test_pictures_that_differ_only_in_palette_or_mask_are_other_pictures():
+    def in_palette(colour):
+        picture = PIL.Image.new("P", (4, 4))
+        picture.putpalette(colour)
+        return picture
+
+    masked = [np.ma.masked_equal(stripes(RED, BLUE), level) for level in (RED[2], BLUE[1])]
+    assert len({folders(each)[0] for each in [in_palette(RED), in_palette(BLUE), *masked]}) == 4
+
+
+def test_none_for_a_mask_and_a_closed_picture_fail_alone():
+    with PIL.Image.open(save("a.png", PICTURES[0])) as closed:
+        pass
+    pictures, masks = [closed, *PICTURES[1:]], [MASKS[0], None, MASKS[2]]
+    first, second, third = flowseg.run_batch("kotera", pictures, "out", inputs={"mask": masks})
+    assert ("closed" in first.error, "nothing for it" in second.error) == (True, True)
+    assert third.error is None
+
+
+def test_a_list_of_masks_does_not_serve_two_sets():
+    study = STUDY | {"images": PICTURES[:2], "choose_on": {"images": PICTURES[1:]}}
+    with pytest.raises(UsageError, match="two sets"):
+        flowseg.ablate(study, "out", inputs={"mask": MASKS[:2]})
+
+
+def test_results_are_scored_by_the_keys_that_their_pictures_had():
+    truths = dict(zip(["cat/1", "dog/1"], TRUTHS))
+    flowseg.run_batch("kotera", dict(zip(truths, PICTURES)), "out")
+    expected = flowseg.score([segment("kotera", each) for each in PICTURES[:2]], TRUTHS[:2])
+    assert flowseg.score("out", truths).overall == expected.overall

@@ -5,13 +5,14 @@ import subprocess
 import sys
 import threading
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import flowseg
-from flowseg.errors import CancelledError
+from flowseg.errors import CancelledError, UsageError
 from tests.helpers import BLUE, COFFEE, RED, Listener, read_csv, read_json, save, stripes
 
 PICTURES = [stripes(RED, BLUE, width=width) for width in (10, 11, 12)]
@@ -112,3 +113,29 @@ def test_a_terminal_shows_progress_and_redirected_output_stays_apart():
         assert child.stdout.read().count(b"\n  prefilter ") == 2
     os.close(screen)
     assert re.search(rb"Segmenting.*2/2.*report/preview", shown)
+
+
+def test_an_interrupted_rerun_keeps_the_earlier_table_and_is_not_scored_as_one():
+    pictures, cancel = dict(zip("abc", PICTURES)), threading.Event()
+    flowseg.run_batch("kotera", pictures, "out")
+    table = Path("out/summary.csv").read_bytes()
+    with pytest.raises(CancelledError):
+        flowseg.run_batch(
+            "ichimura", pictures, "out", cancel=cancel, on_finished=lambda _: cancel.set()
+        )
+    assert [path.read_bytes() for path in Path("out").glob("*.csv")] == [table]
+    assert not Path("out/summary.csv").exists()
+    with pytest.raises(UsageError, match="different pipelines"):
+        flowseg.score("out", MAPS[0])
+    assert len(flowseg.score("out/*/labels.png", dict(zip("abc", MAPS))).by_file) == 3
+
+
+@pytest.mark.parametrize(
+    "slip",
+    [{"cache": flowseg.MemoryCache}, {"observer": Listener}, {"observer": print}, {"cancel": True}],
+)
+def test_a_slip_in_an_option_is_named(slip):
+    for call in (CALLS["run"], partial(flowseg.load("kotera").run, image=PICTURES[0])):
+        with pytest.raises(UsageError, match=next(iter(slip))):
+            call(**slip)
+    assert not Path("out").exists()

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from typing import BinaryIO
 
 from flowseg.errors import InputError
-from flowseg.files.formats.arrays import open_numpy
 from flowseg.files.formats.heif import open_avif, open_heic
+from flowseg.files.formats.npy import open_numpy
 from flowseg.files.formats.pillow import open_bmp, open_gif, open_jpeg, open_webp
 from flowseg.files.formats.png import open_png
 from flowseg.files.formats.pnm import open_pnm

@@ -177,4 +177,8 @@ def as_disk_cache(given: Cache | str | Path | bool | None) -> Cache | None:
     """True is the usual folder."""
     if isinstance(given, str | Path):
         return Cache(Path(given))
+    if given and not isinstance(given, Cache | bool):
+        raise UsageError(
+            f"A cache is True, False, a folder, Cache() or MemoryCache(), not {given}."
+        )
     return Cache() if given is True else given or None

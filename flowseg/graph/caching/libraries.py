@@ -42,6 +42,11 @@ def base_versions() -> dict[str, str]:
     return python | {name: found[name] for name in sorted(found) if name != "flowseg"}
 
 
+def recorded_versions() -> dict[str, str]:
+    """As run.json and study.json have them."""
+    return {"flowseg": source.VERSION, **base_versions()}
+
+
 @cache
 def versions_behind(package: str) -> dict[str, str] | None:
     """The library that provides a top-level package and all it requires, if that can be told.

@@ -8,7 +8,13 @@ from collections.abc import Callable, Mapping
 
 from flowseg.graph.caching import codec
 from flowseg.graph.caching.history import History
-from flowseg.graph.caching.recipes import Recipe, Recipes, UncacheableError, identify
+from flowseg.graph.caching.recipes import (
+    Recipe,
+    Recipes,
+    UncacheableError,
+    identify,
+    identities_by_recipe,
+)
 from flowseg.graph.caching.store import Entry, Store
 from flowseg.graph.plan import Task
 from flowseg.graph.value import Value
@@ -75,10 +81,10 @@ class Lookups:
         return self.history.explain(task, self.used[task.name])
 
     def _identify(self, task: Task, values: tuple[Value, ...], key: str | None) -> list[str | None]:
-        for index, (source, value) in enumerate(zip(task.gives, values)):
-            by_recipe = key and f"{key}.{index}"
+        by_recipe = identities_by_recipe(task, key) if key else {}
+        for source, value in zip(task.gives, values):
             by_content = None if key and value.per_pixel else identify(value)
-            self.identities[source] = by_content or by_recipe
+            self.identities[source] = by_content or by_recipe.get(source)
         return [self.identities[source] for source in task.gives]
 
     def finish(self) -> None:

@@ -6,6 +6,7 @@ alone, it would put an old result under a new key.
 
 import threading
 import weakref
+from collections.abc import Iterable
 from typing import Any
 
 from flowseg.graph.caching import named_files
@@ -40,3 +41,9 @@ def _refresh(memoiser: Any, files: Any) -> None:
         memoiser._cache.flush = lambda: None
         memoiser.recompile()
     _refreshed_for[memoiser] = current
+
+
+def forget_results(memoisers: Iterable[Any]) -> None:
+    """Have them cleared before they are next used."""
+    for memoiser in memoisers:
+        _refreshed_for.pop(memoiser, None)

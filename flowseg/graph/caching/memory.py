@@ -76,8 +76,8 @@ class MemoryCache:
         with self._lock:
             self._drop(key)
             distinct = {id(buffer): buffer.nbytes for buffer in buffers}
-            if held.size + sum(distinct.values()) + self._record_bytes > self.limit:
-                return
+            if held.size + sum(distinct.values()) > (self.limit - self._record_bytes) / 2:
+                return  # or it could push out the value that it was made from
             self._held[key] = held
             self._held_bytes += held.size
             for buffer in buffers:

@@ -20,7 +20,7 @@ import numpy as np
 from flowseg.graph.caching import disk, libraries
 from flowseg.graph.caching.file_signs import sign_of_files
 from flowseg.graph.caching.fingerprint import Fingerprint
-from flowseg.graph.caching.memoisers import keeps_results, refresh_memoisers
+from flowseg.graph.caching.memoisers import forget_results, keeps_results, refresh_memoisers
 from flowseg.graph.plan import Task
 
 _READS = {
@@ -31,6 +31,7 @@ _THREAD_STARTS = {"_thread.start_new_thread", "_thread.start_joinable_thread"}
 _LOADERS = (
     *("importlib.metadata", "numba.", "linecache", "ctypes.", "threadpoolctl", "joblib.externals"),
 )
+_POOLS = {"threading", "_thread", "concurrent", "queue", "asyncio", "multiprocessing"}
 _SYSTEM_FILES = ("/proc/", "/sys/", "/dev/null")
 _NEVER_DRAW_UNASKED = {"numpy", "numba", "pydantic"}
 
@@ -54,10 +55,18 @@ class Watch:
 
     def __init__(self, task: Task, found: Fingerprint) -> None:
         self.task, self.found = task, found
+        self.memoisers = set(filter(keeps_results, found.memoisers)) if found.memoisers else set()
         self.doubt: str | None = None
         """Why this call's result cannot be trusted, though the next one's may."""
         self.frame: FrameType | None = None
         """The caller's, while the node runs."""
+
+    def distrust(self, cause: str) -> None:
+        """For what another thread may have done. It holds for calls that share a memoiser too."""
+        self.doubt = cause
+        for other in list(_watches.values()):
+            if other.memoisers & self.memoisers:
+                other.doubt = cause
 
     def __enter__(self) -> None:
         _install_hook()
@@ -65,7 +74,7 @@ class Watch:
             refresh_memoisers(self.task, self.found)
         self._randomness = _random_states(self.found)
         # One node may run a pipeline of others.
-        self._callers = _watches_over_this_thread() if _watches else []
+        self._caller = _watch_that_called() if _watches else None
         self._displaced = _watches.get(threading.get_ident())
         self.frame = sys._getframe(1)
         _watches[threading.get_ident()] = self
@@ -74,15 +83,13 @@ class Watch:
         self.frame = None
         _set_watch(self._displaced)
         if self._randomness and _random_states(self.found) != self._randomness:
-            # Any thread may have drawn, so this is not held against the node's later calls.
-            self.doubt = "random state that it shares with other code changed while it ran"
-            _seen_impure.update(
-                {each: self.doubt for each in self.found.memoisers if keeps_results(each)}
-            )
+            self.distrust("random state that it shares with other code changed while it ran")
+        if self.doubt:
+            forget_results(self.memoisers)
         seen = _seen_impure.get(self.task.node)
         if seen:
             _seen_impure.update(dict.fromkeys(self.found.memoisers, seen))
-        for caller in self._callers:
+        if caller := self._caller:
             caller.doubt = caller.doubt or self.doubt
             if seen or self.task.paths:
                 _seen_impure[caller.task.node] = seen or f"it reads {self.task.paths[0]}"
@@ -124,27 +131,41 @@ def _on_event(event: str, arguments: tuple[Any, ...]) -> None:
         return
     if event in _THREAD_STARTS:
         thread = getattr(arguments[0], "__self__", None)
-        if isinstance(thread, threading.Thread) and (watches := _watches_over_this_thread()):
-            _started_under[thread] = watches[0]
+        if isinstance(thread, threading.Thread) and (watch := _watch_that_called()):
+            _started_under[thread] = watch
     elif event in _READS:
-        for watch in _watches_over_this_thread():
-            if _is_loading_code(watch):
+        own = _watches.get(threading.get_ident())
+        for watch in [own] if own else _possible_employers():
+            name = None if _is_loading_code(watch) else _name_read(event, arguments)
+            if name is None or watch.task.covers(name):
                 continue
-            if (name := _name_read(event, arguments)) and not watch.task.covers(name):
+            if watch is own:
                 _seen_impure[watch.task.node] = f"it reads {name}"
+            else:
+                watch.distrust(f"a thread that may work for it read {name}")
 
 
-def _watches_over_this_thread() -> list[Watch]:
-    """Those of the running nodes for which this thread may be working."""
-    if own := _watches.get(threading.get_ident()):
-        return [own]
-    running = list(_watches.values())
-    starter = _started_under.get(threading.current_thread())
-    if starter and starter.frame:
-        return [starter]
-    # A thread may outlive the call that started it, or be in a pool that a library keeps.
-    node, library = starter and starter.task.node, _library_at_work() if running else None
-    return [each for each in running if each.task.node is node or library in each.found.packages]
+def _watch_that_called() -> Watch | None:
+    """That of the running node which this thread is in, or was started by."""
+    watch = _watches.get(threading.get_ident()) or _started_under.get(threading.current_thread())
+    return watch if watch and watch.frame else None
+
+
+def _possible_employers() -> list[Watch]:
+    """The running nodes for which this thread, that is in none of them, could be working.
+
+    Besides threads of its own, a node can reach only the pool of a library or of a memoiser: one
+    in a variable cannot be identified, so the node is uncached already.
+    """
+    if threading.current_thread() is threading.main_thread():
+        return []
+    starter, package = _watch_that_called(), _package_at_work()
+
+    def may_employ(watch: Watch) -> bool:
+        keeps_a_pool = bool(watch.memoisers and watch.found.standard & _POOLS)
+        return watch is starter or keeps_a_pool or package in watch.found.packages
+
+    return list(filter(may_employ, list(_watches.values())))
 
 
 def _frames() -> Iterator[FrameType]:
@@ -152,8 +173,8 @@ def _frames() -> Iterator[FrameType]:
     return (frame for frame, _ in traceback.walk_stack(sys._getframe(1)))
 
 
-def _library_at_work() -> str | None:
-    """The package whose code this thread was set to run, unless that is running flowseg."""
+def _package_at_work() -> str | None:
+    """The package whose code this thread was set to run, or flowseg if that has been called."""
     modules = (
         str(frame.f_globals.get("__name__"))
         for frame in _frames()
@@ -161,7 +182,7 @@ def _library_at_work() -> str | None:
     )
     packages = [module.partition(".")[0] for module in modules]
     outside = [package for package in packages if package not in sys.stdlib_module_names]
-    return outside[-1] if outside and "flowseg" not in outside else None
+    return "flowseg" if "flowseg" in outside else next(reversed(outside), None)
 
 
 def _is_loading_code(watch: Watch) -> bool:

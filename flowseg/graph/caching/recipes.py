@@ -86,16 +86,20 @@ class Recipes:
 
     def signature(self, plan: Plan, inputs: Mapping[str, str | None]) -> str | None:
         """One digest of all that a plan's results depend on, found without running it."""
-        if not self._outlive_process and source.digest() is None:  # a signature does
+        if not self._outlive_process and source.digest() is None:  # signatures go to disk
             return None
         identities = dict(inputs)
         try:
             for task in plan.tasks.values():
                 key = codec.digest_json(self.of(task, identities))
-                identities |= {given: f"{key}.{index}" for index, given in enumerate(task.gives)}
+                identities |= identities_by_recipe(task, key)
         except UncacheableError:
             return None
         return codec.digest_json({label: identities[each] for label, each in plan.wanted.items()})
+
+
+def identities_by_recipe(task: Task, key: str) -> dict[str, str]:
+    return {given: f"{key}.{index}" for index, given in enumerate(task.gives)}
 
 
 def identify(value: Value) -> str | None:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from flowseg.base import startup
 from flowseg.base.startup import Stopwatch
-from flowseg.errors import CancelledError, NodeError
+from flowseg.errors import CancelledError, NodeError, UsageError
 from flowseg.graph.caching import purity
 from flowseg.graph.caching.lookups import Lookups
 from flowseg.graph.caching.recipes import Recipes
@@ -49,6 +49,12 @@ class Executor:
     """Record a failed node, and leave out only what depends on it."""
     observer: Observer | None = None
     cancel: threading.Event | None = None
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.observer, Observer | None):
+            raise UsageError("observer= takes an instance of your subclass of flowseg.Observer.")
+        if self.cancel is not None and not hasattr(self.cancel, "is_set"):
+            raise UsageError("cancel= takes a threading.Event.")
 
     def run(self, plan: Plan, inputs: Mapping[str, Input]) -> Outcome:
         plan.require_installed()
@@ -86,6 +92,7 @@ class _Execution:
         self.unsettled = set(plan.tasks)
         self.on_standby: set[str] = set()
         """Cached tasks with no stored value, which run only if something needs them."""
+        self.observers_error: Exception | None = None
         self.running: Task | None = None
         self.notes: list[str] = []
         """Those of the task that is running."""
@@ -107,7 +114,7 @@ class _Execution:
 
     def attempt(self, task: Task) -> None:
         try:
-            for failure in filter(None, map(self.failure_of, task.feeders)):
+            if failure := next(filter(None, map(self.failure_of, task.feeders)), None):
                 raise NodeError(failure)
             self.visit(task)
         except NodeError as error:
@@ -170,6 +177,8 @@ class _Execution:
             raise
         finally:
             self.running = None
+        if self.observers_error:
+            raise self.observers_error
         cost = max(seconds - (self.stopwatch.seconds - loading), 0)
         reason = "the cache is off"
         if self.lookups:
@@ -186,8 +195,11 @@ class _Execution:
         self.notes.append(text)
         cached = self.records.get(self.running.name)
         if not (cached and text in cached.notes):
-            with purity.unwatched():
-                self.observer.noted(self.running.label, text)
+            try:
+                with purity.unwatched():
+                    self.observer.noted(self.running.label, text)
+            except Exception as error:  # raised later, since it is no failure of the node's
+                self.observers_error = error
 
     def finish(self, task: Task, record: Record) -> None:
         self.records[task.name] = record

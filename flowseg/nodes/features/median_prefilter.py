@@ -48,8 +48,9 @@ def _switching_median(
             continue
 
         # Take their median down each column. Past the edge, a row counts as this one.
-        ya, yb = y - 2 * (y >= 2), y - (y >= 1)
-        yd, ye = y + (y + 1 < height), y + 2 * (y + 2 < height)
+        ya = y - 2 if y >= 2 else y
+        yb, yd = max(y - 1, 0), min(y + 1, height - 1)
+        ye = y + 2 if y + 2 < height else y
         for x in range(width):
             moved[x] = 0
         for channel in range(channels):

@@ -7,7 +7,7 @@ from flowseg.graph.node import node
 from flowseg.graph.settings import Useful
 from flowseg.nodes.regions.merge_kernels import BorderTable, Powers, RegionTable, merge_regions
 from flowseg.values import Borders, Hierarchy, Histograms
-from flowseg.values.regions import CUE_FLOOR
+from flowseg.values.merging import CUE_FLOOR
 
 
 @node

@@ -50,7 +50,9 @@ def _plant_markers(relief: Floats, spacing: int, ids: Ids) -> int:
                     off_centre = max(
                         abs(2 * (y - top) + 1 - spacing), abs(2 * (x - left) + 1 - spacing)
                     )
-                    level = relief[y, x] + 0.02 * off_centre + 1e6 * (2 * off_centre > spacing)
+                    level = relief[y, x] + 0.02 * off_centre
+                    if 2 * off_centre > spacing:  # only if the middle is masked
+                        level += 1e6
                     if level < lowest and ids[y, x] == 0:
                         lowest, at_y, at_x = level, y, x
             if at_y >= 0:

@@ -179,3 +179,12 @@ def test_a_value_that_cannot_be_measured_is_not_held():
     memory = flowseg.MemoryCache()
     single(bag).run(x=Number(1), cache=memory)["y"].things.add(2)
     assert single(bag).run(x=Number(1), cache=memory)["y"].things == {1}
+
+
+@pytest.mark.parametrize("limit", ["2MB", "4MB", "6MB", "8MB", "12MB"])
+def test_a_result_does_not_push_out_what_it_is_made_from(limit):
+    regions, memory = flowseg.load("regions"), flowseg.MemoryCache(limit)
+    picture = coffee().repeat(2, axis=0).repeat(2, axis=1)  # its labels take 3.8 MB
+    for level in (0.1, 0.2, 0.3):
+        result = regions.set("cut", level=level).run(image=picture, cache=memory)
+    assert set(computed(result)) <= {"lab", "hierarchy", "cut"}

@@ -125,3 +125,12 @@ def test_a_cut_says_so_if_it_cannot_give_as_many_regions_as_asked():
     assert notes(2) == (2, ())
     most, (note,) = notes(9999)
     assert note == f"It gives {most} regions, as this hierarchy has 1 to {most}."
+
+
+def test_an_observers_error_is_its_own():
+    class Broken(flowseg.Observer):
+        def noted(self, node, text):
+            raise ZeroDivisionError
+
+    with pytest.raises(ZeroDivisionError):
+        single(chatty).run(x=Number(1), observer=Broken())

@@ -23,10 +23,15 @@ def pure(number: Number) -> Number:
     return Number(float(np.random.default_rng(0).normal(number.amount)))
 
 
+@functools.cache
+def share_below(amount):
+    return float(scipy.stats.norm.cdf(amount))
+
+
 @flowseg.node
 def pure_with_scipy(number: Number) -> Number:
     flowseg.note("halfway")
-    return Number(float(scipy.stats.norm.cdf(number.amount)))
+    return Number(share_below(number.amount))
 
 
 @flowseg.node
@@ -122,6 +127,33 @@ def test_so_are_those_that_an_earlier_call_started():
         return Number(lasting_pool().submit(read_amount if reads else float).result())
 
     assert amounts_after_edits(pooled, before=[{"reads": False}]) == [1, 2]
+
+
+def test_so_are_those_of_a_pool_that_another_node_started():
+    @flowseg.node
+    def starter(number: Number) -> Number:
+        return Number(lasting_pool().submit(float).result())
+
+    @flowseg.node
+    def borrower(number: Number) -> Number:
+        return Number(lasting_pool().submit(read_amount).result())
+
+    single(starter).run(x=Number(0))
+    assert amounts_after_edits(borrower) == [1, 2]
+    assert single(starter).run(x=Number(0)).nodes["it"].status == "cached"
+
+
+@functools.cache
+def remembered_draw():
+    return float(scipy.stats.norm.rvs())
+
+
+def test_a_memoiser_does_not_hide_a_draw():
+    @flowseg.node
+    def remembering(number: Number) -> Number:
+        return Number(remembered_draw())
+
+    assert len({single(remembering).run(x=Number(0))["y"].amount for _ in range(3)}) == 3
 
 
 def test_so_is_the_pool_of_a_library_that_it_uses(monkeypatch):
