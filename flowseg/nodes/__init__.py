@@ -42,7 +42,6 @@ from flowseg.nodes.planes.refine_planes import refine_planes as refine_planes
 from flowseg.nodes.planes.shade_depth import shade_depth as shade_depth
 from flowseg.nodes.planes.surface_normals import surface_normals as surface_normals
 from flowseg.nodes.planes.to_points import to_points as to_points
-from flowseg.nodes.regions.class_histograms import class_histograms as class_histograms
 from flowseg.nodes.regions.contrast_cue import contrast_cue as contrast_cue
 from flowseg.nodes.regions.cut_hierarchy import cut_hierarchy as cut_hierarchy
 from flowseg.nodes.regions.direction_cues import direction_cues as direction_cues
@@ -50,20 +49,21 @@ from flowseg.nodes.regions.edge_cues import edge_cue as edge_cue
 from flowseg.nodes.regions.edge_cues import sharpness_cue as sharpness_cue
 from flowseg.nodes.regions.edge_strength import edge_strength as edge_strength
 from flowseg.nodes.regions.enlarge_hierarchy import enlarge_hierarchy as enlarge_hierarchy
+from flowseg.nodes.regions.histograms import class_histograms as class_histograms
+from flowseg.nodes.regions.histograms import texture_histograms as texture_histograms
 from flowseg.nodes.regions.merge_hierarchy import merge_hierarchy as merge_hierarchy
 from flowseg.nodes.regions.rarity_cue import rarity_cue as rarity_cue
 from flowseg.nodes.regions.region_borders import region_borders as region_borders
-from flowseg.nodes.regions.texture_histograms import texture_histograms as texture_histograms
 from flowseg.nodes.regions.watershed_superpixels import (
     watershed_superpixels as watershed_superpixels,
 )
-from flowseg.nodes.reporting.class_table import class_table as class_table
 from flowseg.nodes.reporting.outlines import outlines as outlines
-from flowseg.nodes.reporting.preview import preview as preview
-from flowseg.nodes.reporting.region_table import region_table as region_table
-from flowseg.nodes.reporting.thumbnail import thumbnail as thumbnail
-from flowseg.nodes.sampling.sample_pixels import sample_pixels as sample_pixels
-from flowseg.nodes.sampling.tabulate import tabulate as tabulate
+from flowseg.nodes.reporting.pictures import preview as preview
+from flowseg.nodes.reporting.pictures import thumbnail as thumbnail
+from flowseg.nodes.reporting.tables import class_table as class_table
+from flowseg.nodes.reporting.tables import region_table as region_table
+from flowseg.nodes.sampling.samplers import sample_pixels as sample_pixels
+from flowseg.nodes.sampling.samplers import tabulate as tabulate
 from flowseg.nodes.scores.boundary_f import boundary_f as boundary_f
 from flowseg.nodes.scores.ignore_label import ignore_label as ignore_label
 from flowseg.nodes.scores.overlaps import overlaps as overlaps

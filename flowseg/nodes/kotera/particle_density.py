@@ -5,7 +5,7 @@ from pydantic import Field
 
 from flowseg.graph.node import node
 from flowseg.graph.settings import Useful
-from flowseg.nodes.kotera.bandwidths import Bandwidth, BandwidthScale
+from flowseg.nodes.kotera.parzen_density import Bandwidth, BandwidthScale
 from flowseg.toolkit import Grid, adaptive_bandwidth, planes_of
 from flowseg.values import Density, Samples
 

@@ -6,9 +6,21 @@ from pydantic import Field
 from flowseg.base.arrays import Doubles
 from flowseg.graph.node import node
 from flowseg.graph.settings import Useful
-from flowseg.nodes.kotera.bandwidths import Bandwidth, BandwidthScale
 from flowseg.toolkit import Grid, adaptive_bandwidth, planes_of
 from flowseg.values import Density, Samples
+
+Bandwidth = Annotated[
+    float | None,
+    Field(ge=0.001, le=1e4, description="The window's standard deviation, or adapt to the image."),
+    Useful(1, 8, log=True),
+]
+
+
+BandwidthScale = Annotated[
+    float,
+    Field(gt=0, le=10, description="The adaptive window, as a share of each plane's spread."),
+    Useful(0.04, 0.5, log=True),
+]
 
 
 @node
@@ -20,7 +32,7 @@ def parzen_density(
     h1: Annotated[
         float | None,
         Field(gt=0, le=1e5, description="Without a bandwidth, use the paper's h₁/√n for n pixels."),
-        Useful(300, 5000, log=True),
+        Useful(300, 3000, log=True),
     ] = None,
     direct: Annotated[
         bool, Field(description="Sum Eq. 8 at each grid point, rather than convolve a histogram.")

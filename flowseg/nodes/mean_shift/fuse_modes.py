@@ -14,7 +14,7 @@ def fuse_modes(
     features: Features,
     *,
     distance: Annotated[
-        float, Field(ge=0, le=1e6, description="In ΔE, for CIELAB."), Useful(0.5, 8, log=True)
+        float, Field(ge=0, le=1e6, description="In ΔE, for CIELAB."), Useful(0.5, 6, log=True)
     ] = 3.0,
 ) -> Labels:
     """Regions of pixels that are linked by neighbours with nearly the same features."""

@@ -26,7 +26,7 @@ def mean_shift_filter(
     bandwidth: Annotated[
         float,
         Field(ge=0.001, le=1e6, description="The range bandwidth: in ΔE, for CIELAB."),
-        Useful(2, 20, log=True),
+        Useful(2, 14, log=True),
     ] = 7.0,
     rounds: Annotated[Rounds, Useful(1, 20, log=True)] = 10,
 ) -> F:

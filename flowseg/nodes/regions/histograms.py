@@ -1,3 +1,5 @@
+"""What each region holds: its shares of colours, and of textures."""
+
 from typing import Annotated
 
 import numpy as np
@@ -6,14 +8,42 @@ from pydantic import Field
 from flowseg.base import threads
 from flowseg.base.arrays import Floats, Ids, Mask
 from flowseg.base.jit import kernel
+from flowseg.errors import InputError
 from flowseg.graph.node import node
+from flowseg.graph.settings import Useful
 from flowseg.kernels.convolution import central_differences
 from flowseg.nodes.regions.edge_strength import Sigma
 from flowseg.toolkit import blur
 from flowseg.toolkit.regions import histograms_of
-from flowseg.values import Features, Histograms, Labels
+from flowseg.values import Features, Histograms, Labels, Mixture
 
 _BINS = 24
+
+
+@node
+def class_histograms(
+    regions: Labels,
+    classes: Labels,
+    mixture: Mixture | None = None,
+    *,
+    softness: Annotated[
+        float,
+        Field(ge=0.001, le=1e6, description="With the mixture: the σ over which classes share."),
+        Useful(1, 16, log=True),
+    ] = 4.0,
+) -> Histograms:
+    """Each region's shares of the colour classes."""
+    counts = histograms_of(regions, classes)[:, 1:].astype(np.float32)
+    counts[0] = 0
+    if mixture is not None:
+        if classes.highest > len(mixture):
+            raise InputError("the classes are not those of this mixture.")
+        squares = np.square(mixture.means[: classes.highest, None] - mixture.means).sum(axis=2)
+        sharing = np.exp(-np.minimum(squares / (2 * softness * softness), 30))
+        sharing /= sharing.sum(axis=1, keepdims=True)
+        # Not through BLAS, whose threads would spin on after so small a product.
+        counts = np.einsum("rc,cd->rd", counts, sharing.astype(np.float32))
+    return Histograms.of_counts(counts)
 
 
 @node

@@ -1,4 +1,6 @@
-from typing import Annotated, Literal
+"""Small pictures, for people to look at."""
+
+from typing import Annotated, Literal, TypeVar
 
 import numpy as np
 from pydantic import Field
@@ -6,8 +8,12 @@ from pydantic import Field
 from flowseg.base import srgb
 from flowseg.drawing import rasters
 from flowseg.graph.node import node
+from flowseg.graph.settings import Useful
 from flowseg.toolkit import class_means, lab_of
 from flowseg.values import Image, Labels, Picture
+from flowseg.values.raster import Raster
+
+R = TypeVar("R", bound=Raster)
 
 
 @node
@@ -32,3 +38,16 @@ def preview(
         edge = rasters.outline(small.ids)
         panels[0] = np.where(edge[..., None], np.array([255, 240, 0], np.uint8), panels[0])
     return Picture.from_png(rasters.png(rasters.side_by_side(*panels)))
+
+
+@node(resizes=True)
+def thumbnail(
+    raster: R,
+    *,
+    side: Annotated[
+        int, Field(ge=1, description="The most pixels a side."), Useful(32, 1024, log=True)
+    ] = 256,
+) -> R:
+    """Every nth row and column of any pixel-sized value."""
+    step = -(-max(raster.shape) // side)
+    return raster.with_planes(lambda planes: planes[..., ::step, ::step].copy())
