@@ -96,8 +96,9 @@ def _point_out_leftovers(
 def _with_reports(
     pipeline: Pipeline, exports: Collection[str], pixels_per_mm: float | None
 ) -> Pipeline:
-    if name := min(set(exports) - set(EXPORTS), default=None):
-        raise UsageError(f'"{name}" cannot be exported. {suggest(name, EXPORTS)}')
+    for name in exports:
+        if name not in EXPORTS:
+            raise UsageError(f'"{name}" cannot be exported. {suggest(name, EXPORTS)}')
     if exports and not has_labels(pipeline.spec):
         raise UsageError('Exports need a pipeline with an output "labels".')
     wanted = [name for name in REPORTS if name in (*USUAL, *exports)]

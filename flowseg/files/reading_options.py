@@ -41,8 +41,11 @@ class Reading:
     @classmethod
     def of(cls, options: ReadingOptions, ignore: Any = None) -> "Reading":
         """From what a user gave, checked."""
-        if name := min(options.keys() - ReadingOptions.__annotations__.keys(), default=None):
-            raise TypeError(f"unexpected keyword argument {name!r}. Inputs go in inputs={{...}}.")
+        for name in options:
+            if name not in ReadingOptions.__annotations__:
+                raise TypeError(
+                    f"unexpected keyword argument {name!r}. Inputs go in inputs={{...}}."
+                )
         keeps, limit = options.get("mask_keeps"), options.get("max_megapixels")
         return cls(
             _whole(options.get("page"), "--page", 10**9),

@@ -78,7 +78,7 @@ def _bridge(given: type[Value], wanted: type[Value], nodes: Collection[AnyNode])
         if len(required) == 1 and issubclass(given, required[0]) and issubclass(gives, wanted):
             bridges.append(node.name)
     if bridges:
-        return f"Put {' or '.join(bridges[:3])} between them."
+        return f"Put {' or '.join(sorted(bridges)[:3])} between them."
     return f"Wire it to a node that gives {wanted.__name__}."
 
 

@@ -66,9 +66,10 @@ class Node(Generic[P, R]):
         self.needs = declared.get("needs", {})
         if not isinstance(self.needs, dict):
             raise self._misdeclared('write needs={"MODULE": "what to install"}')
-        for key in declared.keys() - Declarations.__annotations__.keys():
-            mend = suggest(key, Declarations.__annotations__)
-            raise UsageError(f'Node "{self.name}" cannot declare "{key}". {mend}')
+        for key in declared:
+            if key not in Declarations.__annotations__:
+                mend = suggest(key, Declarations.__annotations__)
+                raise UsageError(f'Node "{self.name}" cannot declare "{key}". {mend}')
         self.built_in = source.covers(getattr(function, "__globals__", {}))
         """Whether the digest of flowseg's source stands for its code."""
         self.doc = inspect.getdoc(function) or ""

@@ -43,8 +43,9 @@ def check_node(
         raise UsageError(f"{node!r} is not a node. Declare it with @flowseg.node.")
     node.require_installed()
     for given, known in ((inputs, node.ports), (settings, node.defaults)):
-        if name := min(set(given or ()) - set(known), default=None):
-            raise UsageError(f'{node.name} has no "{name}" to override. {suggest(name, known)}')
+        for name in given or ():
+            if name not in known:
+                raise UsageError(f'{node.name} has no "{name}" to override. {suggest(name, known)}')
     checks = [*CHECKS, *laws]
 
     @hypothesis.settings(

@@ -69,7 +69,9 @@ def misfits(spec: Spec, swaps: Mapping[str, Any], vocabulary: Vocabulary) -> Ite
                 n for n, each in vocabulary.nodes.items() if each.first_output.type is old.type
             ]
             text = f"{node.name} gives {given.__name__}, where {old.type.__name__} is needed."
-            yield Problem(Place(f"swap {name}"), text, f"These give it: {', '.join(fitting)}.")
+            yield Problem(
+                Place(f"swap {name}"), text, f"These give it: {', '.join(sorted(fitting))}."
+            )
 
 
 def _are_related(one: type, other: type) -> bool:
