@@ -22,7 +22,7 @@ from flowseg.values.model import lab_of_colour
 
 FORMAT = 1
 _LAB = ("L", "a", "b")
-_STRICT = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False, defer_build=True)
+_STRICT = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
 
 
 class _Class(BaseModel):

@@ -21,7 +21,7 @@ OnePath = Annotated[Path, WrapValidator(_unless_in_memory)]
 
 
 class DataEntry(BaseModel):
-    model_config = ConfigDict(extra="forbid", defer_build=True)
+    model_config = ConfigDict(extra="forbid")
 
     images: Paths = None
     truth: OnePath | None = None
@@ -29,7 +29,7 @@ class DataEntry(BaseModel):
 
 
 class StudyFile(BaseModel):
-    model_config = ConfigDict(extra="forbid", defer_build=True)
+    model_config = ConfigDict(extra="forbid")
 
     pipeline: Any = None
     images: Paths = None

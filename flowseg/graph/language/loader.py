@@ -27,7 +27,7 @@ NAME = r"\w[\w-]*"
 
 
 class NodeEntry(BaseModel):
-    model_config = ConfigDict(extra="forbid", strict=True, defer_build=True)
+    model_config = ConfigDict(extra="forbid", strict=True)
 
     use: Any = Field(None, description="A node, a built-in pipeline or a pipeline file.")
     wires: dict[str, str | None] | None = Field(None, alias="in", description="Port: source.")
@@ -36,7 +36,7 @@ class NodeEntry(BaseModel):
 
 
 class PipelineFile(BaseModel):
-    model_config = ConfigDict(extra="forbid", strict=True, defer_build=True)
+    model_config = ConfigDict(extra="forbid", strict=True)
 
     extends: Annotated[str | None, Field(description="The pipeline that this one changes.")] = None
     inputs: dict[str, Any] | None = Field(None, description="Name: type.")

@@ -200,6 +200,7 @@ def test_threads_that_share_a_cache_get_their_own_results(limit):
 COLD_START = """
 import sys, flowseg
 from concurrent.futures import ThreadPoolExecutor
+sys.setswitchinterval(1e-5)
 def run(name):
     reports = ["classes", "preview", "regions", "outlines"]
     return flowseg.load(name).run(image=sys.argv[1], keep=reports)["labels"].highest
