@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from flowseg.compose.catalogue import BUILT_IN, new_loader, vocabulary
+from flowseg.compose.class_count import settings_for_count
 from flowseg.compose.model_stages import model_steps, with_models
 from flowseg.compose.report_nodes import REPORTS, is_report, reporting
 from flowseg.errors import PipelineError, Place, Problem, UsageError, suggest
@@ -112,6 +113,15 @@ class Pipeline:
         """Remove nodes. Each one's input of its output's type is passed on in its place."""
         return self.edit(skip=names)
 
+    def with_classes(self, count: int | None) -> "Pipeline":
+        """Ask for exactly this many classes, where a picture has that many colours.
+
+        None leaves it as it is. A pipeline that cannot be told a number raises UsageError.
+        """
+        if count is None:
+            return self
+        return self.edit(set=settings_for_count(self.spec, count, Path(self.name).name))
+
     def output(self, **sources: str | None) -> "Pipeline":
         """Name the sources to return. None removes an output."""
         return self.extend({"outputs": sources})
@@ -192,8 +202,9 @@ class Pipeline:
         `cache` is True for the usual folder, False for none, a folder, or a MemoryCache. `keep`
         names more nodes to return, or the reports "classes", "preview", "regions" and "outlines".
 
-        Keywords that are no inputs may be `observer`, an Observer; `cancel`, a threading.Event
-        that stops the run before its next node; and the reading options, such as `page` and `bits`.
+        Keywords that are no inputs may be `classes`, how many to give; `observer`, an Observer;
+        `cancel`, a threading.Event that stops the run before its next node; and the reading
+        options, such as `page` and `bits`.
         """
 
         def taken(*names: str) -> Any:
@@ -201,7 +212,8 @@ class Pipeline:
             return {name: inputs.pop(name) for name in options}
 
         reading, control = taken(*ReadingOptions.__annotations__), taken("observer", "cancel")
-        keep, pipeline = as_names(keep), self.specialised(inputs)
+        counted = self.with_classes(taken("classes").get("classes"))
+        keep, pipeline = as_names(keep), counted.specialised(inputs)
         if reports := [name for name in keep if is_report(self.spec, name)]:
             pipeline = pipeline.extend(reporting(pipeline.spec, reports))
         plan = pipeline.plan(name for name in keep if name not in pipeline.spec.outputs)

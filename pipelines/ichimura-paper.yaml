@@ -2,4 +2,5 @@ description: Ichimura's colour segmentation with the paper's own choices, for co
 extends: ichimura
 nodes:
   features: {with: {polar: true}}
-  em:       {with: {criterion: saturation, min_share: 0}}
+  samples:  {use: tabulate}
+  em:       {with: {start: modes, criterion: saturation, min_share: 0, floor: 1, rounds: 50}}

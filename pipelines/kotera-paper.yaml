@@ -2,7 +2,7 @@ description: Kotera's 3-D Parzen model with the paper's own choices, for compari
 extends: kotera
 nodes:
   prefilter: {use: gaussian_prefilter}
-  samples:   {with: {cell: 1}}
+  samples:   {use: tabulate, with: {cell: 1}}
   # The paper leaves h1 open. This gives a window of 3 ΔE at 160,000 pixels.
   density:   {with: {h1: 1200, direct: true}}
   # Only a guard: without a floor, every stray pixel is a peak.
@@ -11,3 +11,4 @@ nodes:
   seeds:     {with: {min_distance: 15}}
   kmeans:    {with: {tolerance: 0, rounds: 300}}
   bayes:     {with: {rounds: 1, floor: 0.5}}
+  classify:  {with: {edges: false}}

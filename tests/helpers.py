@@ -1,4 +1,5 @@
 import csv
+import io
 import json
 import struct
 import subprocess
@@ -36,6 +37,12 @@ def stripes(*colours, width=12, height=20):
 def noisy(picture, sigma, seed=0):
     noise = np.random.default_rng(seed).normal(0, sigma, picture.shape)
     return np.clip(np.rint(picture + noise), 0, 255).astype(np.uint8)
+
+
+def resaved(picture):
+    file = io.BytesIO()
+    PIL.Image.fromarray(picture).save(file, "JPEG", quality=90)
+    return np.asarray(PIL.Image.open(file))
 
 
 def save(path, pixels, **options):

@@ -15,6 +15,8 @@ Axes = tuple[int, ...]
 """From `axes_of`. The compiler knows a tuple's length, so it can unroll loops over channels."""
 
 f32 = np.float32
+u64 = np.uint64
+"""An index that Numba need not check for a minus sign, so that its loop can vectorise."""
 
 
 def read_only(array: ArrayLike, dtype: DTypeLike | None) -> NDArray[Any]:

@@ -27,6 +27,7 @@ def run_batch(
     output: PathLike,
     *,
     inputs: Mapping[str, Any] | None = None,
+    classes: int | None = None,
     keep: Iterable[str] = (),
     export: Collection[str] = (),
     pixels_per_mm: float | None = None,
@@ -40,7 +41,8 @@ def run_batch(
     """
     runner, reading = Runner.and_reading(options)
     export = as_names(export)
-    pipeline = _with_reports(load(pipeline).specialised(inputs or {}), export, pixels_per_mm)
+    pipeline = load(pipeline).with_classes(classes)
+    pipeline = _with_reports(pipeline.specialised(inputs or {}), export, pixels_per_mm)
     job = PictureJob(pipeline, as_names(keep), masks="masks" in export)
     folder, summaries = Subfolders(Path(output)), Summaries(Path(output))
     sources = Sources(job.plan, pictures, inputs, Reading.of(reading), never=folder.holds_result)

@@ -15,6 +15,7 @@ def fit(
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="MODEL.json", help="The model.")
     ],
+    classes: options.Classes = None,
     max_distance: Annotated[
         float | None, typer.Option(min=1e-6, help="Reject colours this far (ΔE) from every class.")
     ] = None,
@@ -31,6 +32,7 @@ def fit(
         options.edited_pipeline(pipeline, plugins, settings, swaps, skips),
         pictures,
         output,
+        classes=classes,
         max_distance=max_distance,
         observer=Notes(),
         **shared,

@@ -26,7 +26,7 @@ def _no_picture(name: str) -> str:
     from flowseg.files.formats import SUFFIXES
 
     if name not in BUILT_IN and (Path(name).suffix.lower() in SUFFIXES or os.path.isdir(name)):  # noqa: PTH112
-        example = shlex.join(["flowseg", "run", "kotera", name])
+        example = shlex.join(["flowseg", "run", "colours", name])
         raise UsageError(f"{name} is no pipeline. The pipeline comes first, as in: {example}")
     return name
 
@@ -35,6 +35,9 @@ PipelineName = Annotated[
     str, Argument(metavar="PIPELINE", callback=_no_picture, help="A built-in name or a file.")
 ]
 Pictures = Annotated[list[str], Argument(metavar="INPUT...", help="Files, folders or patterns.")]
+Classes = Annotated[
+    int | None, Option(metavar="N", min=1, help="Give this many classes.  [default: as found]")
+]
 Settings = Annotated[Texts, Option("--set", metavar="NODE.SETTING=VALUE", help="Change a setting.")]
 Swaps = Annotated[Texts, Option("--swap", metavar="NODE=TYPE", help="Use another node there.")]
 Skips = Annotated[Texts, Option("--skip", metavar="NODE", help="Leave a node out.")]

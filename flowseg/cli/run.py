@@ -18,6 +18,7 @@ def run(
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="DIR", help="Each input gets a folder here.")
     ] = Path("flowseg-out"),
+    classes: options.Classes = None,
     settings: options.Settings = None,
     swaps: options.Swaps = None,
     skips: options.Skips = None,
@@ -48,6 +49,7 @@ def run(
             options.edited_pipeline(pipeline, plugins, settings, swaps, skips),
             pictures,
             output,
+            classes=classes,
             keep=keep or (),
             export=[name for each in export or () for name in each.split(",")],
             pixels_per_mm=pixels_per_mm,

@@ -7,9 +7,10 @@ from flowseg import nodes
 from flowseg.compose.catalogue import known_nodes
 from flowseg.errors import PipelineError, Place, Problem, suggest
 from flowseg.graph.node import AnyNode, Node, Port
-from flowseg.graph.spec import Spec
+from flowseg.graph.spec import Spec, owner
 from flowseg.graph.wiring import wire_by_type
-from flowseg.values import Image, Lab, Labels, Overlaps, Score, Truth, Value
+from flowseg.values import Image, Lab, Labels, Overlaps, Reruns, Score, Truth, Value
+from flowseg.values.raster import Raster
 
 WITH_TRUTH = (
     "covering",
@@ -88,6 +89,10 @@ def scoring(spec: Spec, scorers: Sequence[Scorer], has_truth: bool) -> dict[str,
     if image := next((name for name, kind in spec.inputs.items() if kind is Image), None):
         added["score/lab"] = {"use": nodes.to_lab, "in": {"image": image}}
         offers["score/lab"] = Lab
+    asking = (s for s in scorers if Reruns in [port.type for port in s.node.ports.values()])
+    if first := next(asking, None):
+        added |= _reruns(spec, first)
+        offers["score/reruns"] = Reruns
     last_first = (source for name in reversed(spec.steps) for source in spec.sources_of(name))
     offers |= spec.typed([*spec.inputs, *last_first])
 
@@ -95,14 +100,26 @@ def scoring(spec: Spec, scorers: Sequence[Scorer], has_truth: bool) -> dict[str,
         wires, open_ports = wire_by_type(scorer.node.ports, offers)
         if port := next(iter(open_ports), None):
             text = f'score "{scorer.name}" needs {scorer.node.ports[port]}, which nothing gives.'
-            raise PipelineError(
-                [
-                    Problem(
-                        scorer.place,
-                        text,
-                        "Give the truths or images that it needs, or drop the score.",
-                    )
-                ]
-            )
+            mend = "Give the truths or images that it needs, or drop the score."
+            raise PipelineError([Problem(scorer.place, text, mend)])
         added[scorer.source] = {"use": scorer.node, "in": wires, "with": scorer.settings}
     return {"inputs": {"truth": "Truth"} if has_truth else {}, "nodes": added}
+
+
+def _reruns(spec: Spec, scorer: Scorer) -> dict[str, Any]:
+    """Nodes that run the whole pipeline again on each invisible change of its picture."""
+    labels = spec.outputs["labels"]
+    used = set(spec.upstream(owner(labels)))
+    pictures = [name for name in spec.inputs if name in used and spec.gives(name, Raster)]
+    if len(pictures) != 1 or not spec.gives(pictures[0], Image):
+        text = f'score "{scorer.name}" needs a pipeline that makes its labels from one Image.'
+        raise PipelineError([Problem(scorer.place, text, "Drop the score.")])
+    added: dict[str, Any] = {
+        "score/changed": {"use": nodes.change_invisibly, "in": {"image": pictures[0]}}
+    }
+    compared = {"labels": labels}
+    for change in nodes.change_invisibly.outputs:
+        wires = {name: name for name in spec.inputs} | {pictures[0]: f"score/changed.{change}"}
+        added[f"score/{change}"] = {"use": spec, "in": wires}
+        compared[change] = f"score/{change}.labels"
+    return added | {"score/reruns": {"use": nodes.compare_reruns, "in": compared}}

@@ -48,6 +48,7 @@ def fit(
     output: PathLike | None = None,
     *,
     inputs: Mapping[str, Any] | None = None,
+    classes: int | None = None,
     max_distance: float | None = None,
     **options: Unpack[RunOptions],
 ) -> Fitted:
@@ -64,7 +65,7 @@ def fit(
     if max_distance is not None and not max_distance > 0:
         raise UsageError(f"--max-distance must be above 0, not {max_distance}.")
     max_distance = None if max_distance == np.inf else max_distance
-    pipeline = load(pipeline)
+    pipeline = load(pipeline).with_classes(classes)
     spec = pipeline.skip(*left_out_of_models(pipeline.spec)).spec
     features, mixture = decision(spec)
     fitting, sampled = after_sampling(make_plan(spec, {"mixture": mixture}))
@@ -120,4 +121,5 @@ def _heaviest_first(mixture: Mixture) -> Mixture:
         covariances=mixture.covariances[order],
         weights=mixture.weights[order],
         thresholds=None if mixture.thresholds is None else mixture.thresholds[order],
+        converged=True,  # which a model's file does not hold
     )

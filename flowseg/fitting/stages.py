@@ -19,7 +19,7 @@ def decision(spec: Spec) -> tuple[str, str]:
             return features, mixture
         step = spec.steps.get(owner(labels))
     raise UsageError(
-        "Only a pipeline whose labels come from a Mixture can be fitted, such as kotera."
+        "Only a pipeline whose labels come from a Mixture can be fitted, such as colours."
     )
 
 

@@ -49,6 +49,8 @@ class Declarations(TypedDict, total=False):
     """It smooths its input for the sake of later stages."""
     resizes: bool
     """Its output may have another size than its input."""
+    keeps_classes: bool
+    """It gives as many classes as its Labels, Mixture or Seeds have."""
     needs: dict[str, str]
     """The optional modules that it imports when it runs, each with what to install for it."""
 
@@ -63,6 +65,7 @@ class Node(Generic[P, R]):
         self.store = declared.get("store", True)
         self.prefilter = declared.get("prefilter", False)
         self.resizes = declared.get("resizes", False)
+        self.keeps_classes = declared.get("keeps_classes", False)
         self.needs = declared.get("needs", {})
         if not isinstance(self.needs, dict):
             raise self._misdeclared('write needs={"MODULE": "what to install"}')
@@ -249,8 +252,8 @@ def node(function: Any = None, /, **declared: Unpack[Declarations]) -> Any:
     """Declare a pure function as a node.
 
     Positional parameters are its ports and keyword-only parameters its settings. It returns a
-    value, or a NamedTuple of values. It may declare `name`, `store`, `prefilter`, `resizes` and
-    `needs`.
+    value, or a NamedTuple of values. It may declare `name`, `store`, `prefilter`, `resizes`,
+    `keeps_classes` and `needs`.
     """
     if function is None:
         return partial(node, **declared)

@@ -55,6 +55,7 @@ class Role(Enum):
     """What a setting is for, where others must know: `Annotated[int, Role.CLASS_COUNT]`."""
 
     CLASS_COUNT = "the number of classes"
+    KEEP_CLASSES = "whether no class may be lost"
     CELL_WIDTH = "the width of the samples' cells"
     CHANNELS = "some of the input's channels"
 

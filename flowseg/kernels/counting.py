@@ -16,6 +16,7 @@ GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
 def count_cells(
     planes: Floats,
     mask: Mask | None,
+    weights: Floats | None,
     scales: tuple[np.float32, ...],
     strides: tuple[int, ...],
     table: tuple[NDArray[np.uint32], Integers, Doubles],
@@ -57,9 +58,10 @@ def count_cells(
                 for column in range(channels + 1):
                     totals[used, column] = 0
             row = slots[at]
+            weight = 1.0 if weights is None else np.float64(weights[np.uint64(first + i)])
             for channel in range(channels):
-                totals[row, channel] += planes[channel, np.uint64(first + i)]
-            totals[row, channels] += 1
+                totals[row, channel] += weight * planes[channel, np.uint64(first + i)]
+            totals[row, channels] += weight
     return used
 
 

@@ -1,6 +1,10 @@
 """Every built-in node. Each family's folder holds its stages, with their helpers and kernels."""
 
+from flowseg.nodes.colours.favour_rare import favour_rare as favour_rare
+from flowseg.nodes.colours.perceptual_kmeans import perceptual_kmeans as perceptual_kmeans
+from flowseg.nodes.colours.split_seeds import split_seeds as split_seeds
 from flowseg.nodes.features.add_position import add_position as add_position
+from flowseg.nodes.features.bilateral_prefilter import bilateral_prefilter as bilateral_prefilter
 from flowseg.nodes.features.gaussian_prefilter import gaussian_prefilter as gaussian_prefilter
 from flowseg.nodes.features.median_prefilter import median_prefilter as median_prefilter
 from flowseg.nodes.features.model_features import model_features as model_features
@@ -62,6 +66,7 @@ from flowseg.nodes.reporting.pictures import preview as preview
 from flowseg.nodes.reporting.pictures import thumbnail as thumbnail
 from flowseg.nodes.reporting.tables import class_table as class_table
 from flowseg.nodes.reporting.tables import region_table as region_table
+from flowseg.nodes.sampling.interiors import tabulate_interiors as tabulate_interiors
 from flowseg.nodes.sampling.samplers import sample_pixels as sample_pixels
 from flowseg.nodes.sampling.samplers import tabulate as tabulate
 from flowseg.nodes.scores.boundary_f import boundary_f as boundary_f
@@ -78,3 +83,7 @@ from flowseg.nodes.scores.region_scores import mean_iou as mean_iou
 from flowseg.nodes.scores.region_scores import pri as pri
 from flowseg.nodes.scores.region_scores import purity as purity
 from flowseg.nodes.scores.region_scores import vi as vi
+from flowseg.nodes.scores.steadiness import change_invisibly as change_invisibly
+from flowseg.nodes.scores.steadiness import compare_reruns as compare_reruns
+from flowseg.nodes.scores.steadiness import same_count as same_count
+from flowseg.nodes.scores.steadiness import unsteady_share as unsteady_share

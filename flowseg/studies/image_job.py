@@ -101,15 +101,15 @@ def _merged(
         for name, task in stages.items()
         if "seed" in task.settings and seeds > 1
     }
-    patch = scoring(pipeline.spec, scorers, has_truth)
-    patch["nodes"]["score/small"] = {"use": nodes.thumbnail, "in": {"raster": labels}}
-    scored = pipeline.extend(patch, origin=str(scorers[0].place))
     wanted = [*(scorer.source for scorer in scorers), "score/small"]
     repeats = []
     for offset in range(seeds if first_seeds else 1):
         changes = {address: first + offset for address, first in first_seeds.items()}
-        seeded = scored.edit(set=changes) if changes else scored
-        renamed = merged.add(make_plan(seeded.spec, {source: source for source in wanted}))
+        seeded = pipeline.edit(set=changes) if changes else pipeline
+        patch = scoring(seeded.spec, scorers, has_truth)  # after seeding, as it may rerun stages
+        patch["nodes"]["score/small"] = {"use": nodes.thumbnail, "in": {"raster": labels}}
+        scored = seeded.extend(patch, origin=str(scorers[0].place))
+        renamed = merged.add(make_plan(scored.spec, {source: source for source in wanted}))
         *scores, small = (renamed[source] for source in wanted)
         repeats.append(Repeat(tuple(renamed[name] for name in stages), tuple(scores), small))
     return repeats

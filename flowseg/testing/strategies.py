@@ -186,6 +186,7 @@ register(v.Histograms, _histograms)
 register(v.Borders, _borders)
 register(v.Hierarchy, _hierarchies)
 register(v.Model, _models)
+register(v.Reruns, lambda scene: st.builds(nodes.compare_reruns, *[_labels(scene)] * 5))
 register(
     Raster, lambda scene: st.one_of(_images(scene), _labels(scene), _features(v.Features, scene))
 )

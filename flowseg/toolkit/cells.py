@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from flowseg.base import threads
-from flowseg.base.arrays import Doubles, Integers
+from flowseg.base.arrays import Doubles, Floats, Integers, read_only
 from flowseg.errors import InputError
 from flowseg.kernels.counting import count_cells, unite_cells
 from flowseg.values import Features, Lab, Samples
@@ -14,8 +14,13 @@ _KEY_BITS = 62
 _MAX_CELLS = 1 << 22
 
 
-def cells_of(features: Features, cell: float = 1.0) -> Samples:
-    """The count and mean of the valid pixels in each occupied cell, `cell` resolutions wide."""
+def cells_of(features: Features, cell: float = 1.0, weights: Floats | None = None) -> Samples:
+    """The count and mean of the valid pixels in each occupied cell, `cell` resolutions wide.
+
+    Each pixel counts once, or by its positive weight.
+    """
+    if weights is not None:
+        weights = read_only(weights, np.float32).reshape(math.prod(features.shape))
     planar, mask = features.planar, None if features.mask is None else features.mask.ravel()
     channels, size = planar.shape
     scales = tuple(np.float32(1 / (cell * step)) for step in features.resolution)
@@ -24,11 +29,11 @@ def cells_of(features: Features, cell: float = 1.0) -> Samples:
     strides = tuple(math.prod(spans[channel + 1 :]) for channel in range(channels))
 
     def count(start: int, stop: int) -> tuple[Integers, Doubles]:
-        capacity = 1 << (14 if size < 10**6 else 16)
+        capacity = min(1 << (14 if size < 10**6 else 16), size + 1)
         while capacity <= _MAX_CELLS:
             keys, totals = np.empty(capacity, np.int64), np.empty((capacity, channels + 1))
             table = np.zeros(4 * capacity, np.uint32), keys, totals
-            used = count_cells(planar, mask, scales, strides, table, start, stop)
+            used = count_cells(planar, mask, weights, scales, strides, table, start, stop)
             if used >= 0:
                 return keys[1 : used + 1], totals[1 : used + 1]
             capacity *= 4
@@ -39,6 +44,13 @@ def cells_of(features: Features, cell: float = 1.0) -> Samples:
     points, counts = np.zeros((len(keys), channels)), np.zeros(len(keys))
     cells = unite_cells(keys, rows, np.argsort(keys), points, counts)
     return Samples(points[:cells], counts[:cells], features.channels, features.resolution)
+
+
+def coarsened(samples: Samples, cell: float) -> Samples:
+    """The samples that share a cell, `cell` resolutions wide, as one."""
+    row = Features(samples.planar[:, None], samples.channels, samples.resolution)
+    cells = cells_of(row, cell, (samples.counts / samples.counts.max()).astype(np.float32))
+    return cells.replace(counts=cells.counts * samples.counts.max())
 
 
 def _spans(features: Features, scales: tuple[np.float32, ...]) -> list[int]:

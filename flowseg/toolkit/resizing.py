@@ -18,7 +18,7 @@ _TILE = 400
 """The side of what is flooded at a time, which keeps the work in the processor's cache."""
 
 
-def _places(large: int, small: int) -> Integers:
+def places(large: int, small: int) -> Integers:
     """The small picture's row (or column) in which each of the large one's lies."""
     return ((np.arange(large) + 0.5) * small / large).astype(np.int64)
 
@@ -26,7 +26,7 @@ def _places(large: int, small: int) -> Integers:
 def shrunken(features: F, shape: tuple[int, int]) -> F:
     """The mean of the valid pixels in each pixel of a smaller grid."""
     rows, columns = (
-        np.searchsorted(_places(large, small), np.arange(small + 1))
+        np.searchsorted(places(large, small), np.arange(small + 1))
         for large, small in zip(features.shape, shape)
     )
 
@@ -74,7 +74,7 @@ def enlarged(labels: Labels, features: Features) -> Labels:
     has_interior = np.bincount(ids[is_inner], minlength=labels.highest + 1) > 0
     # What floods again is negated, so that one array holds both markers and nearest labels.
     coarse = np.where(is_inner | ~has_interior[ids], ids, -ids)
-    rows, columns = map(_places, features.shape, labels.shape)
+    rows, columns = map(places, features.shape, labels.shape)
     factor = max(large / small for large, small in zip(features.shape, labels.shape))
     found = np.empty(features.shape, np.int32)
 

@@ -19,6 +19,12 @@ Channels = Annotated[
     AfterValidator(_distinct),
     Role.CHANNELS,
 ]
+CellWidth = Annotated[
+    float,
+    Field(ge=0.01, le=1000, description="A cell's width in resolutions: ΔE, for CIELAB."),
+    Useful(0.5, 6, log=True),
+    Role.CELL_WIDTH,
+]
 Floor = Annotated[
     float,
     Field(ge=0.01, le=100, description="The least standard deviation, in resolutions."),
@@ -29,6 +35,9 @@ ClassCount = Annotated[
     Field(ge=1, le=1000, description="How many seeds, at most."),
     Useful(2, 64, log=True),
     Role.CLASS_COUNT,
+]
+KeepClasses = Annotated[
+    bool, Field(description="Lose no class, as when their number is given."), Role.KEEP_CLASSES
 ]
 RandomSeed = Annotated[int, Field(ge=0, description="Of the random numbers."), Useful(0, 99)]
 Rounds = Annotated[

@@ -13,7 +13,7 @@ from flowseg.values.outlier_curve import OutlierCurve
 from flowseg.values.outlines import Outlines
 from flowseg.values.picture import Picture
 from flowseg.values.samples import Samples
-from flowseg.values.scores import Overlaps, Score, Truth
+from flowseg.values.scores import Overlaps, Reruns, Score, Truth
 from flowseg.values.seeds import Seeds
 from flowseg.values.table import Table
 
@@ -38,6 +38,7 @@ __all__ = [
     "Picture",
     "Plane",
     "Points",
+    "Reruns",
     "Samples",
     "Score",
     "Seeds",

@@ -104,6 +104,25 @@ class Overlaps(Value):
         return f"<p>{len(self.entries)} overlaps with {len(self.tables)} truths</p>"
 
 
+class Reruns(Value):
+    """How a picture's labels changed with each of some invisible changes to it."""
+
+    agreements: Doubles = array_of(np.float64)
+    """The share of the pixels that kept their class."""
+    classes_gained: Integers = array_of(np.int64)
+
+    def layout(self) -> Laws:
+        shapes = {self.agreements.shape, self.classes_gained.shape}
+        yield "its arrays are vectors of one length", shapes == {(self.agreements.size,)}
+        yield "there is a rerun", self.agreements.size > 0
+
+    def laws(self) -> Laws:
+        yield "shares lie in 0..1", ((self.agreements >= 0) & (self.agreements <= 1)).all()
+
+    def _repr_html_(self) -> str:
+        return f"<p>{', '.join(f'{share:.1%}' for share in self.agreements)} agree</p>"
+
+
 class Score(Value):
     """A number for one image. Over many, scores are averaged by weight; 0 means undefined here."""
 

@@ -27,7 +27,11 @@ def test_the_files_of_a_run(cli):
     assert (preview[:, :300] == preview[:, -300:]).all()
     record = read_json("out/flag/run.json")
     assert record["inputs"]["image"]["sha256"] == hashlib.sha256(picture.read_bytes()).hexdigest()
-    assert record["pipeline"]["nodes"]["bayes"]["with"] == {"rounds": 6, "floor": 2}
+    assert record["pipeline"]["nodes"]["bayes"]["with"] == {
+        "rounds": 6,
+        "floor": 2,
+        "keep_classes": False,
+    }
     assert record["versions"]["numpy"] == np.__version__
     assert record["nodes"]["kmeans"]["seconds"] > 0
 

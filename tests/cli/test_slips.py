@@ -20,8 +20,8 @@ def files(isolated):
 @pytest.mark.parametrize(
     ("command", "advice"),
     [
-        ("run photos/a.png kotera", "as in: flowseg run kotera photos/a.png"),
-        ("run photos", "as in: flowseg run kotera photos"),
+        ("run photos/a.png kotera", "as in: flowseg run colours photos/a.png"),
+        ("run photos", "as in: flowseg run colours photos"),
         ("run study.yaml photos", "this is a study"),
         ("run model.json photos", "this is a model"),
         ("ablate mine.yaml", "this is a pipeline"),

@@ -58,8 +58,9 @@ def test_thin_stripes_measure_within_one_percent(pipeline):
 def test_fitting_parts_equals_fitting_the_whole():
     for index, part in enumerate(np.split(coffee(2), 4)):
         save(f"parts/{index}.png", part)
+    by_pixel = flowseg.load("kotera").swap("samples", "tabulate")  # slopes differ along the cuts
     parts, whole = (
-        flowseg.fit("kotera", path).model for path in ("parts", save("a.png", coffee(2)))
+        flowseg.fit(by_pixel, path).model for path in ("parts", save("a.png", coffee(2)))
     )
     np.testing.assert_allclose(parts.mixture.means, whole.mixture.means, atol=1e-6)
 

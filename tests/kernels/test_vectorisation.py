@@ -8,12 +8,13 @@ from tests.helpers import python
 
 SCRIPT = r"""
 import re, numpy, flowseg
-from flowseg.kernels import cielab, convolution, counting, gaussians
-from flowseg.nodes.features import median_prefilter
+from flowseg.kernels import centres, cielab, convolution, counting, gaussians
+from flowseg.nodes.features import bilateral_prefilter, median_prefilter
 from flowseg.nodes.ichimura import mrf_kernels, to_munsell
-from flowseg.nodes.mixtures import kmeans
+from flowseg.nodes.colours import favour_rare
+from flowseg.nodes.sampling import interiors
 picture = numpy.random.default_rng(0).integers(0, 255, (40, 40, 3), numpy.uint8)
-for name in ("kotera", "ichimura-full", "regions"):
+for name in ("colours", "kotera", "ichimura-full", "regions"):
     flowseg.load(name).run(image=picture, cache=False)
 for kernel, operation in [
     (cielab.coded_to_lab, "fdiv"),
@@ -23,11 +24,14 @@ for kernel, operation in [
     (convolution.add_squared_gradient, "fmul"),
     (counting.count_cells, "fmul"),
     (gaussians.cheapest_components, "fmul"),
-    (kmeans._lloyd, "fmul"),
+    (centres.lloyd, "fmul"),
+    (bilateral_prefilter._filter_rows, "fdiv"),
+    (interiors._weigh, "fdiv"),
+    (favour_rare._add_nearby, "fmul"),
     (mrf_kernels.settle_interiors, "xor|icmp"),
 ]:
-    (code,) = kernel.compiled.inspect_llvm().values()
-    assert re.search(rf"({operation}).*<\d+ x (float|i32)>", code), kernel
+    for code in kernel.compiled.inspect_llvm().values() or [""]:
+        assert re.search(rf"({operation}).*<\d+ x (float|i32)>", code), kernel
 """
 
 

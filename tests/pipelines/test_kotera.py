@@ -19,7 +19,7 @@ from tests.helpers import (
     stripes,
 )
 
-THREE_D = ["kotera", "kotera-particle"]
+THREE_D = ["colours", "kotera", "kotera-particle"]
 OURS = [*THREE_D, "kotera-2d", "kotera-particle-2d"]
 
 

@@ -139,7 +139,7 @@ def test_a_shared_stage_runs_once_for_each_image(executions, cache):
     flowseg.ablate(study(), "out", cache=cache, jobs=1)
     counted = [
         executions[name]
-        for name in ("to_lab", "tabulate", "parzen_density", "find_peaks", "merge_peaks")
+        for name in ("to_lab", "tabulate_interiors", "parzen_density", "find_peaks", "merge_peaks")
     ]
     assert counted == [3, 3, 3, 2 * 3, 6 * 3]
 
@@ -207,7 +207,7 @@ def test_an_interrupted_study_resumes(executions, monkeypatch):
         assert not Path("out/results.csv").exists()
         executions.clear()
         flowseg.ablate(study(), "out", cache=False, jobs=1)
-        assert executions["tabulate"] == images_left
+        assert executions["tabulate_interiors"] == images_left
         assert without_time("out/results.csv") == without_time("whole/results.csv")
 
 

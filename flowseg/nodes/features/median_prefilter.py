@@ -4,7 +4,7 @@ import numpy as np
 from pydantic import Field
 
 from flowseg.base import threads
-from flowseg.base.arrays import Floats, Mask
+from flowseg.base.arrays import Floats, Mask, f32
 from flowseg.base.jit import inline, kernel
 from flowseg.graph.node import node
 from flowseg.graph.settings import Useful
@@ -21,9 +21,10 @@ def median_prefilter(
         Useful(3, 100, log=True),
     ] = 15.0,
 ) -> F:
-    """Smooth texture and keep edges, with a 5×5 median taken along rows and then columns.
+    """Smooth texture and keep edges, with a 5×5 median taken along rows and columns in turn.
 
-    Taken so, it keeps corners. Thin strokes of high contrast, such as text, are kept too.
+    Taken so, it keeps corners. It is the mean of the two orders, so turning the picture changes
+    nothing. Thin strokes of high contrast, such as text, are kept too.
     """
     out = np.empty_like(features.data)
     arguments = features.data, features.mask, float(contrast), out
@@ -35,36 +36,27 @@ def median_prefilter(
 def _switching_median(
     planes: Floats, mask: Mask | None, contrast: float, out: Floats, start: int, stop: int
 ) -> None:
-    """The median of five row medians, except where that is over `contrast` from the pixel."""
+    """The median, except where that is over `contrast` from the pixel."""
     channels, height, width = planes.shape
-    ring = np.empty((channels, 5, width), np.float32)
-    moved = np.empty(width, np.float32)
-    limit = np.float32(contrast * contrast)
+    ring = np.empty((channels, 5, width), f32)
+    down_columns, columns_first = np.empty(width, f32), np.empty(width, f32)
+    moved, limit = np.empty(width, f32), f32(contrast * contrast)
     for y in range(start - 4, stop):
         if 0 <= y + 2 < height:  # the ring holds the medians along the last five rows
             for channel in range(channels):
-                _median_along_row(planes[channel], mask, y + 2, ring[channel, (y + 2) % 5])
+                _median_along_row(planes[channel, y + 2], mask, y + 2, ring[channel, (y + 2) % 5])
         if y < start:
             continue
 
-        # Take their median down each column. Past the edge, a row counts as this one.
-        ya = y - 2 if y >= 2 else y
-        yb, yd = max(y - 1, 0), min(y + 1, height - 1)
-        ye = y + 2 if y + 2 < height else y
         for x in range(width):
             moved[x] = 0
         for channel in range(channels):
-            rows, row, result = ring[channel], planes[channel, y], out[channel, y]
+            row, result = planes[channel, y], out[channel, y]
+            _median_down_columns(ring[channel], mask, y, height, result)
+            _median_down_columns(planes[channel], mask, y, height, down_columns)
+            _median_along_row(down_columns, mask, y, columns_first)
             for x in range(width):
-                own = rows[y % 5, x]
-                result[x] = _median(
-                    rows[ya % 5, x] if mask is None or mask[ya, x] else own,
-                    rows[yb % 5, x] if mask is None or mask[yb, x] else own,
-                    own,
-                    rows[yd % 5, x] if mask is None or mask[yd, x] else own,
-                    rows[ye % 5, x] if mask is None or mask[ye, x] else own,
-                )
-            for x in range(width):
+                result[x] = f32(0.5) * (result[x] + columns_first[x])
                 moved[x] += (result[x] - row[x]) * (result[x] - row[x])
 
         # Put back the pixels that moved too far.
@@ -75,9 +67,27 @@ def _switching_median(
 
 
 @inline
-def _median_along_row(plane: Floats, mask: Mask | None, y: int, out: Floats) -> None:
+def _median_down_columns(rows: Floats, mask: Mask | None, y: int, height: int, out: Floats) -> None:
+    """`rows` is a plane or a ring. A neighbour that is masked or outside counts as the pixel."""
+    ya, yb = y - 2 if y >= 2 else y, max(y - 1, 0)
+    yd, ye = min(y + 1, height - 1), y + 2 if y + 2 < height else y
+    size = len(rows)
+    a, b, own = rows[ya % size], rows[yb % size], rows[y % size]
+    d, e = rows[yd % size], rows[ye % size]
+    for x in range(out.size):
+        out[x] = _median(
+            a[x] if mask is None or mask[ya, x] else own[x],
+            b[x] if mask is None or mask[yb, x] else own[x],
+            own[x],
+            d[x] if mask is None or mask[yd, x] else own[x],
+            e[x] if mask is None or mask[ye, x] else own[x],
+        )
+
+
+@inline
+def _median_along_row(row: Floats, mask: Mask | None, y: int, out: Floats) -> None:
     """A neighbour that is masked or outside counts as the pixel itself."""
-    row, width, x = plane[y], out.size, 0
+    width, x = out.size, 0
     while x < width:
         if mask is None and x == 2 and width > 4:
             inner = out[2:]

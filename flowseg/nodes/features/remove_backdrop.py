@@ -4,10 +4,15 @@ import numpy as np
 import scipy
 from pydantic import Field
 
+from flowseg.base import threads
 from flowseg.base.arrays import Floats, Mask
 from flowseg.graph.node import node
 from flowseg.graph.settings import Useful
-from flowseg.toolkit import lab_of
+from flowseg.nodes.features.backdrop_colour import backdrop_colours, pieces_touching, ring_at
+from flowseg.nodes.features.scanner_edges import scanner_edges
+from flowseg.nodes.features.shrink import shrink
+from flowseg.toolkit import lab_of, settle_edges
+from flowseg.toolkit.resizing import places
 from flowseg.values import Image, Lab
 
 
@@ -20,6 +25,10 @@ def remove_backdrop(
         Field(ge=0, description="From the backdrop's colour, in ΔE."),
         Useful(3, 40, log=True),
     ] = 12.0,
+    shadows: Annotated[
+        bool,
+        Field(description="Follow the backdrop into soft shadows. Blurred objects may go too."),
+    ] = True,
     largest: Annotated[bool, Field(description="Keep only the largest object.")] = False,
     trim: Annotated[
         int, Field(ge=0, le=1000, description="Pixels to take off objects' rims."), Useful(0, 10)
@@ -27,19 +36,18 @@ def remove_backdrop(
 ) -> Image:
     """Mask the backdrop: what has the border's colour and is connected to the border.
 
-    A spot of that colour inside an object stays. The colour may drift smoothly, as light does.
+    That colour is followed through falling light and soft shadows, and a scanner's edges go too. A
+    spot of it inside an object stays. Outlines are cut half-way between the colours on their sides.
     """
-    lab = lab_of(image)
-    border = np.ones(image.shape, np.bool_)
-    border[1:-1, 1:-1] = False
-    keep = np.array(image.valid)
-    if (border & keep).any():
-        is_like = _squares_from_backdrop(lab, border & keep, tolerance) <= tolerance * tolerance
-        pieces, count = scipy.ndimage.label(is_like & keep)
-        is_backdrop = np.zeros(count + 1, np.bool_)
-        is_backdrop[pieces[border]] = True
-        is_backdrop[0] = False
-        keep &= ~is_backdrop[pieces]
+    lab, keep = lab_of(image), np.array(image.valid)
+    colours = backdrop_colours(shrink(lab), tolerance, shadows)
+    if colours is not None:
+        squares = _squares_from(colours, lab)
+        is_unlike = squares > tolerance * tolerance
+        is_unlike &= ~scanner_edges(is_unlike)
+        keep &= ~pieces_touching(keep & ~is_unlike, ring_at(lab.shape, 0))
+        _peel_halo(keep, image.valid & ~keep, squares)
+        keep = settle_edges(lab, keep.astype(np.int32)).astype(np.bool_)
     if trim:
         keep = np.asarray(scipy.ndimage.binary_erosion(keep, iterations=trim, border_value=1))
     if largest and keep.any():
@@ -48,21 +56,22 @@ def remove_backdrop(
     return image.masked(keep)
 
 
-def _squares_from_backdrop(lab: Lab, border: Mask, tolerance: float) -> Floats:
-    """Squared ΔE from a quadratic surface through the border's pixels, less any objects on it."""
-    ys, xs = (np.linspace(-1, 1, size, dtype=np.float32) for size in lab.shape)
-    rows, columns = np.nonzero(border)
-    y, x, colours = ys[rows], xs[columns], lab.data[:, rows, columns].T.astype(np.float64)
-    terms = np.column_stack([np.ones(len(x)), x, x * x, y, y * y]).astype(np.float64)
-    weights = np.zeros((5, 3))
-    weights[0] = np.median(colours, axis=0)
-    for _ in range(4):
-        near = np.linalg.norm(colours - terms @ weights, axis=1) <= tolerance
-        # The ridge keeps the surface level in any direction that the border does not show.
-        normal = terms[near].T @ terms[near] + np.diag([1e-9, *[1e-3 * len(x)] * 4])
-        weights += np.linalg.solve(normal, terms[near].T @ (colours - terms @ weights)[near])
-    squares = np.zeros(lab.shape, np.float32)
-    for plane, (level, across, bend_x, down, bend_y) in zip(lab.data, weights.T.astype(np.float32)):
-        surface = (level + across * xs + bend_x * xs * xs) + (down * ys + bend_y * ys * ys)[:, None]
-        squares += np.square(plane - surface)
+def _squares_from(small: Floats, lab: Lab) -> Floats:
+    """Each valid pixel's squared ΔE from its place in a smaller picture. 0 where masked."""
+    rows, columns = map(places, lab.shape, small.shape[1:])
+    squares = np.empty(lab.shape, np.float32)
+
+    def measure(start: int, stop: int) -> None:
+        offsets = lab.data[:, start:stop] - small[:, rows[start:stop]].take(columns, axis=2)
+        squares[start:stop] = np.einsum("cyx,cyx->yx", offsets, offsets) * lab.valid[start:stop]
+
+    threads.over_rows(measure, lab.shape)
     return squares
+
+
+def _peel_halo(keep: Mask, backdrop: Mask, squares: Floats) -> None:
+    """JPEG smears colour past a sharp outline. Drop pixels under half-way to the next one in."""
+    for turns in range(4):
+        kept, outside, far = (np.rot90(each, turns) for each in (keep, backdrop, squares))
+        rows, columns = np.nonzero(outside[:-2] & kept[1:-1])
+        kept[rows + 1, columns] = 4 * far[rows + 1, columns] >= far[rows + 2, columns]

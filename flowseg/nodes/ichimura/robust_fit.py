@@ -1,6 +1,6 @@
 """One fit of Ichimura's robust clustering, from a given start."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -70,6 +70,14 @@ class TrimmedEM:
             thresholds=_thresholds(ranks[used]) if self.reject else None,
             converged=converged,
         )
+
+    def fit_keeping(self, start: Mixture) -> Mixture:
+        """A fit in as many of the rounds as leave every component some samples."""
+        fit = self.fit(start)
+        winners = np.unique(fit.decide(self.samples.planar))
+        if np.count_nonzero(winners) == len(start) or self.rounds == 1:
+            return fit
+        return replace(self, rounds=self.rounds // 2).fit_keeping(start)
 
     def narrow_start(self, means: Doubles) -> Mixture:
         """Equal components as narrow as the floor, so that each first takes what is nearest."""

@@ -10,7 +10,8 @@ from flowseg.graph.node import node
 from flowseg.graph.settings import Role, Useful
 from flowseg.nodes.ichimura.density_modes import density_modes
 from flowseg.nodes.ichimura.robust_fit import TrimmedEM
-from flowseg.toolkit.shared_settings import Floor, Rounds
+from flowseg.nodes.ichimura.split_starts import split_starts
+from flowseg.toolkit.shared_settings import Floor, KeepClasses, Rounds
 from flowseg.values import Mixture, OutlierCurve, Samples, Seeds
 
 _SEARCH_POINTS = 2048
@@ -23,7 +24,7 @@ class RobustFit(NamedTuple):
     curve: OutlierCurve
 
 
-@node
+@node(keeps_classes=True)
 def trimmed_em(
     samples: Samples,
     seeds: Seeds | None = None,
@@ -37,6 +38,12 @@ def trimmed_em(
     max_components: Annotated[
         int, Field(ge=1, le=64, description="Where the search ends."), Useful(2, 20)
     ] = 10,
+    start: Annotated[
+        Literal["modes", "splits"],
+        Field(
+            description="Without seeds: at the density's modes, or by splitting, which is steady."
+        ),
+    ] = "modes",
     criterion: Annotated[
         Literal["likelihood", "saturation"],
         Field(description="The best penalised likelihood, or where the outliers level off."),
@@ -72,11 +79,12 @@ def trimmed_em(
         Useful(0.0002, 0.02, log=True),
     ] = 0.002,
     rounds: Rounds = 50,
+    keep_classes: KeepClasses = False,
 ) -> RobustFit:
     """Fit a Gaussian mixture while rejecting outliers (Ichimura, steps 1 to 8).
 
-    Components start narrow: at the seeds, or else at the density's most prominent modes, in which
-    case each number of them is tried on an even sample and the best is fitted to all the samples.
+    Components start at the seeds. Without any, each number of them is tried on an even sample, and
+    the best is fitted to all the samples.
     """
     if seeds is not None:
         samples = samples.select(seeds.channels)
@@ -89,30 +97,38 @@ def trimmed_em(
         alpha=alpha,
         reject=reject,
         floor=floor,
-        min_share=min_share,
-        max_spread=max_spread,
+        min_share=0 if keep_classes else min_share,
+        max_spread=None if keep_classes else max_spread,
         tolerance=tolerance,
         rounds=rounds,
     )
     search = replace(em, samples=samples.thinned(_SEARCH_POINTS))
+    likelihoods = None
     if seeds is not None:
-        starts = [seeds.starts_for(samples)[:components]]
+        starts = [em.narrow_start(seeds.starts_for(samples)[:components])]
+    elif start == "splits":
+        starts, likelihoods = split_starts(em, components or max_components)
     else:
         modes = density_modes(search.samples, components or max_components)
-        starts = [modes] if components else [modes[: r + 1] for r in range(len(modes))]
+        starts = [em.narrow_start(modes[: count + 1]) for count in range(len(modes))]
+    starts = starts[-1:] if components else starts
     is_searching = len(starts) > 1
 
-    def attempt(means: Doubles) -> tuple[Mixture, float]:
-        fit = (search if is_searching else em).fit(em.narrow_start(means))
-        return fit, search.log_likelihood(fit) - penalty * len(fit)
+    def fit_all(start: Mixture) -> Mixture:
+        return em.fit_keeping(start) if keep_classes else em.fit(start)
 
-    fits, scores = zip(*threads.each(attempt, starts))
+    fits = threads.each(search.fit if is_searching else fit_all, starts)
+    tried = np.array([len(each) for each in starts])
+    if likelihoods is None:
+        scores = np.array([search.log_likelihood(fit) - penalty * len(fit) for fit in fits])
+    else:
+        scores = np.array(likelihoods)[tried - 1] - penalty * tried
     outliers = np.clip([1 - fit.weights.sum() for fit in fits], 0, 1)
     chosen = int(np.argmax(scores)) if criterion == "likelihood" else _saturation(outliers)
-    tried = np.array([len(means) for means in starts])
-    curve = OutlierCurve(tried, outliers, np.array(scores), len(starts[chosen]))
+    curve = OutlierCurve(tried, outliers, scores, int(tried[chosen]))
     if is_searching and len(search.samples) < len(samples):
-        return RobustFit(em.fit(fits[chosen]), curve)
+        # Which samples the search drew turns on noise, so a steady fit starts afresh.
+        return RobustFit(fit_all(fits[chosen] if likelihoods is None else starts[chosen]), curve)
     return RobustFit(fits[chosen], curve)
 
 

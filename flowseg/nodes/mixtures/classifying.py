@@ -6,16 +6,18 @@ from pydantic import Field
 
 from flowseg.graph.node import node
 from flowseg.graph.settings import Useful
+from flowseg.toolkit import settle_edges
 from flowseg.values import Features, Labels, Mixture, Model
 
+Edges = Annotated[
+    bool, Field(description="Give each pixel on an edge to the nearer class of its two sides.")
+]
 
-@node(store=False)
-def classify(features: Features, mixture: Mixture) -> Labels:
+
+@node(store=False, keeps_classes=True)
+def classify(features: Features, mixture: Mixture, *, edges: Edges = False) -> Labels:
     """Label each pixel with its component under the mixture's rule, or 0 if it is rejected."""
-    ids = mixture.decide(features.select(mixture.channels).planar).reshape(features.shape)
-    if features.mask is not None:
-        ids *= features.mask
-    return Labels(ids, features.mask)
+    return _components(features, mixture, edges)
 
 
 @node
@@ -32,12 +34,25 @@ def classify_by_model(
         ),
         Useful(5, 100, log=True),
     ] = None,
+    edges: Edges = True,
 ) -> Labels:
     """Label each pixel with its class in a model, which means the same in every picture."""
-    mixture = model.mixture
-    planar = features.select(mixture.channels).planar
-    ids = mixture.decide(planar)
-    if radius := max_distance or model.max_distance:
-        ids *= Mixture.of_centres(mixture.means, mixture.channels, radius).decide(planar) > 0
-    components = Labels(ids.reshape(features.shape) * features.valid, features.mask)
+    components = _components(features, model.mixture, edges, max_distance or model.max_distance)
     return components.relabelled([0, *(model.classes.index(name) + 1 for name in model.names)])
+
+
+def _components(
+    features: Features, mixture: Mixture, edges: bool, radius: float | None = None
+) -> Labels:
+    features = features.select(mixture.channels)
+    ids = decided = mixture.decide(features.planar).reshape(features.shape)
+    if radius:
+        spheres = Mixture.of_centres(mixture.means, mixture.channels, radius)
+        ids = ids * (spheres.decide(features.planar) > 0).reshape(features.shape)
+    if features.mask is not None:
+        ids *= features.mask
+    if edges:
+        ids = settle_edges(features, ids, mixture.means)
+        if mixture.thresholds is not None:  # such a mixture is meant to reject edges
+            ids *= decided > 0
+    return Labels(ids, features.mask)

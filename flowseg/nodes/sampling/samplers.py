@@ -1,29 +1,14 @@
 """Counting every pixel into cells, or drawing some."""
 
-from typing import Annotated
-
-from pydantic import Field
-
 from flowseg.graph.node import node
-from flowseg.graph.settings import Role, Useful
 from flowseg.toolkit import cells_of
 from flowseg.toolkit.pixels import drawn_pixels
-from flowseg.toolkit.shared_settings import Channels, RandomSeed, SampleSize
+from flowseg.toolkit.shared_settings import CellWidth, Channels, RandomSeed, SampleSize
 from flowseg.values import Features, Samples
 
 
 @node
-def tabulate(
-    features: Features,
-    *,
-    channels: Channels = None,
-    cell: Annotated[
-        float,
-        Field(ge=0.01, le=1000, description="A cell's width in resolutions: ΔE, for CIELAB."),
-        Useful(0.5, 6, log=True),
-        Role.CELL_WIDTH,
-    ] = 1.0,
-) -> Samples:
+def tabulate(features: Features, *, channels: Channels = None, cell: CellWidth = 1.0) -> Samples:
     """Count the valid pixels into cells, so that fitting costs about the same at any image size."""
     return cells_of(features.select(channels or features.channels), cell)
 

@@ -1,11 +1,12 @@
 """Scores of regions against truth. With several truths, each is a mean over them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Literal
 
 import numpy as np
 import scipy
 
+from flowseg.base.arrays import Doubles
 from flowseg.graph.node import node
 from flowseg.toolkit.regions import best_in_each
 from flowseg.values import Overlaps, Score
@@ -75,25 +76,35 @@ def vi(overlaps: Overlaps) -> Score:
     return _mean(overlaps, measure, "lower")
 
 
-@node
-def mean_iou(overlaps: Overlaps) -> Score:
-    """The true regions' mean intersection over union, under the best one-to-one matching."""
-    # One graph holds all the truths side by side, since a call costs more than a small matching.
-    counts = [int(table.rows.max()) + 1 for table in overlaps.tables]
-    if not counts:
-        return Score(0, weight=0)
+def best_matches(tables: Sequence[Contingency], worths: Sequence[Doubles]) -> Doubles:
+    """What each true region of each table gets under the best one-to-one matching.
+
+    Each entry has a worth of up to 1.
+    """
+    # One graph holds all the tables side by side, since a call costs more than a small matching.
     rows, columns, costs, top, left = [], [], [], 0, 0
-    for table, count in zip(overlaps.tables, counts):
-        width, spares = table.columns.max() + 1, np.arange(count)  # a region may go unmatched
+    for table, worth in zip(tables, worths):
+        count, width = table.rows.max() + 1, table.columns.max() + 1
+        spares = np.arange(count)  # a region may go unmatched
         rows += [top + table.rows, top + spares]
         columns += [left + table.columns, left + width + spares]
-        costs += [2 - table.intersections_over_unions(), np.full(count, 2.0)]
+        costs += [2 - worth, np.full(count, 2.0)]
         top, left = top + count, left + width + count
     places = np.concatenate(rows), np.concatenate(columns)
     graph = scipy.sparse.csr_array((np.concatenate(costs), places))
-    matched = scipy.sparse.csgraph.min_weight_full_bipartite_matching(graph)
-    weights = np.repeat(1 / np.array(counts), counts)  # each truth counts the same
-    return Score(2 - np.average(graph[matched], weights=weights))
+    return np.asarray(2 - graph[scipy.sparse.csgraph.min_weight_full_bipartite_matching(graph)])
+
+
+@node
+def mean_iou(overlaps: Overlaps) -> Score:
+    """The true regions' mean intersection over union, under the best one-to-one matching."""
+    tables = overlaps.tables
+    if not tables:
+        return Score(0, weight=0)
+    matched = best_matches(tables, [table.intersections_over_unions() for table in tables])
+    counts = np.array([table.rows.max() + 1 for table in tables])
+    weights = np.repeat(1 / counts, counts)  # each truth counts the same
+    return Score(np.average(matched, weights=weights))
 
 
 @node

@@ -31,3 +31,23 @@ def test_tabulate_outgrows_its_first_table():
 def test_a_missing_channel_is_named():
     with pytest.raises(InputError, match=r'channel "c" is needed.* only L, a, b'):
         nodes.tabulate(lab_of(Image(stripes(RED))), channels=("a", "c"))
+
+
+@pytest.mark.parametrize("share_masked", [0, 0.2])
+def test_interiors_are_weighted_by_the_formula(share_masked):
+    random = np.random.default_rng(0)
+    data = random.normal(0, 4, (2, 400, 300)).astype(np.float32)
+    mask = random.random((400, 300)) >= share_masked
+    padded = np.pad(np.where(mask, data, np.nan), ((0,), (1,), (1,)), constant_values=np.nan)
+    squared_slope = 0
+    for axis in (1, 2):
+        into, out = padded - np.roll(padded, 1, axis), np.roll(padded, -1, axis) - padded
+        into, out = np.where(np.isnan(into), out, into), np.where(np.isnan(out), into, out)
+        squared_slope += np.fmax((into * out).sum(axis=0), 0)[1:-1, 1:-1]
+    weights = mask / np.square(1 + squared_slope / 3**2)
+    features = features_of(data, mask if share_masked else None)
+    found = nodes.tabulate_interiors(features, slope=3)
+    assert found.total == pytest.approx(weights.sum(), rel=1e-5)
+    assert found.counts @ np.abs(found.points.round()) == pytest.approx(
+        (np.abs(data.round()) * weights).sum(axis=(1, 2)), rel=1e-5
+    )

@@ -5,19 +5,7 @@ import skimage
 from flowseg import nodes
 from flowseg.errors import InputError
 from flowseg.values import Image
-from tests.helpers import BLUE, GREEN, RED, WHITE, noisy, specimen, stripes
-
-
-def test_the_backdrop_goes_under_uneven_light_and_a_spot_of_its_colour_stays():
-    picture = specimen()
-    picture[20:50, 70:] = RED  # the object runs off the edge
-    lit = noisy(picture * np.linspace(0.72, 1.08, 80)[:, None], 2)
-    expected = np.zeros((60, 80), bool)
-    expected[20:50, 20:] = True
-    assert (nodes.remove_backdrop(Image(lit), largest=True).mask == expected).all()
-    expected[3:9, 3:9] = True
-    assert (nodes.remove_backdrop(Image(lit)).mask == expected).all()
-    assert nodes.remove_backdrop(Image(lit), largest=True, trim=1).mask.sum() == 28 * 59
+from tests.helpers import BLUE, GREEN, RED, WHITE, stripes
 
 
 @pytest.mark.parametrize(

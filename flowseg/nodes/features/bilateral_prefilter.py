@@ -1,0 +1,154 @@
+import math
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import Field
+
+from flowseg.base import threads
+from flowseg.base.arrays import Axes, Floats, Mask, axes_of, f32, u64
+from flowseg.base.jit import inline, kernel, summing
+from flowseg.graph.node import node
+from flowseg.graph.settings import Useful
+from flowseg.values import Features
+from flowseg.values.features import F
+
+_GRAIN_PIXELS = 500_000
+ABSENT = 1e15
+"""Stands for a pixel that is masked or outside. It is so unlike any other that it has no weight."""
+
+
+@node(store=False, prefilter=True)
+def bilateral_prefilter(
+    features: F,
+    *,
+    contrast: Annotated[
+        float,
+        Field(ge=0.001, le=1e6, description="Pixels that differ by this much are never mixed."),
+        Useful(5, 60, log=True),
+    ] = 32.0,
+    grains: Annotated[
+        float | None,
+        Field(gt=0, description="Nor are those that differ by this many times the grain."),
+        Useful(2, 30, log=True),
+    ] = 12.0,
+    passes: Annotated[
+        int, Field(ge=1, le=8, description="Each reaches √2 times as far."), Useful(1, 6)
+    ] = 3,
+) -> F:
+    """Average each pixel with the like ones around it, which keeps edges, thin lines and text.
+
+    The grain is the picture's mean difference between neighbours. A clean drawing has next to none,
+    so it keeps even its faintest lines.
+    """
+    if grains is not None:
+        contrast = min(contrast, max(grains * _grain(features, contrast), 0.001))
+    # A pass takes four neighbours: the one at this offset, and its quarter turns.
+    offsets = np.array([(index % 2 << index // 2, 1 << index // 2) for index in range(passes)])
+    out = np.empty_like(features.data)
+    arguments = axes_of(len(out)), features.data, features.mask, f32(contrast**-2), offsets, out
+    threads.over_rows(_filter_rows, features.shape, *arguments)
+    return features.with_data(out)
+
+
+def _grain(features: Features, most: float) -> float:
+    """The mean distance between neighbours, from some rows if there are many pixels."""
+    gap = math.prod(features.shape) // _GRAIN_PIXELS + 1
+    total = _sum_steps(axes_of(len(features.data)), features.data, features.mask, f32(most), gap)
+    return total / max(2 * np.count_nonzero(features.valid[::gap]), 1)
+
+
+@kernel
+def _sum_steps(axes: Axes, planes: Floats, mask: Mask | None, most: Any, gap: int) -> float:
+    total = 0.0
+    for y in range(0, planes.shape[1], gap):
+        total += _sum_row_steps(axes, planes, mask, most, y, y, 1)
+        total += _sum_row_steps(axes, planes, mask, most, y, max(y - 1, 0), 0)
+    return total
+
+
+@summing
+def _sum_row_steps(
+    axes: Axes, planes: Floats, mask: Mask | None, most: Any, y: int, other: int, shift: int
+) -> Any:
+    """The distances, each up to `most`, from the pixels of a row to those of another, shifted."""
+    total = f32(0)
+    for x in range(u64(planes.shape[2] - shift)):
+        squares, beside = f32(0), x + u64(shift)
+        for channel in range(len(axes)):
+            step = planes[channel, y, x] - planes[channel, other, beside]
+            squares += step * step
+        counts = mask is None or mask[y, x] & mask[other, beside]
+        total += np.sqrt(min(squares, most * most)) if counts else f32(0)
+    return total
+
+
+@kernel
+def _filter_rows(
+    axes: Axes,
+    planes: Floats,
+    mask: Mask | None,
+    scale: Any,
+    offsets: Any,
+    out: Floats,
+    start: int,
+    stop: int,
+) -> None:
+    """Each pass follows a few rows behind the last, through a ring of rows in the cache."""
+    channels, height, width = planes.shape
+    passes, margin, delay = len(offsets), offsets[-1, 1], 0
+    for index in range(passes):
+        delay += offsets[index, 1]
+    size = 2 * margin + 1
+    rings = np.full((passes + 1, size, channels, width + 2 * margin), ABSENT, f32)
+    for newest in range(start - delay, stop + delay):
+        row = rings[0, newest % size]
+        if 0 <= newest < height:
+            for x in range(u64(width)):
+                is_valid = mask is None or mask[newest, x]
+                for channel in range(len(axes)):
+                    value = planes[channel, newest, x]
+                    row[channel, x + u64(margin)] = value if is_valid else f32(ABSENT)
+        else:
+            row[:] = ABSENT
+        y = newest
+        for index in range(passes):
+            y -= offsets[index, 1]
+            _average_row(axes, rings[index], y, offsets[index], margin, scale, rings[index + 1])
+        row = rings[passes, y % size]
+        for x in range(u64(width if y >= start else 0)):
+            is_valid = mask is None or mask[y, x]
+            for channel in range(len(axes)):
+                value = row[channel, x + u64(margin)]
+                out[channel, y, x] = value if is_valid else f32(0)
+
+
+@inline
+def _average_row(
+    axes: Axes, ring: Floats, y: int, offset: Any, margin: int, scale: Any, out: Floats
+) -> None:
+    size, (down, right) = len(ring), (offset[0], offset[1])
+    own, result = ring[y % size], out[y % size]
+    a, b = ring[(y + down) % size], ring[(y - down) % size]
+    c, d = ring[(y + right) % size], ring[(y - right) % size]
+    for i in range(u64(ring.shape[2] - 2 * margin)):
+        x = i + u64(margin)
+        xa, xb = i + u64(margin + right), i + u64(margin - right)
+        xc, xd = i + u64(margin - down), i + u64(margin + down)
+        # Opposite neighbours share a weight, or a soft edge would turn into a staircase.
+        along = min(_likeness(axes, own, x, a, xa, scale), _likeness(axes, own, x, b, xb, scale))
+        across = min(_likeness(axes, own, x, c, xc, scale), _likeness(axes, own, x, d, xd, scale))
+        share = f32(1) / (f32(1) + f32(2) * (along + across))
+        for channel in range(len(axes)):
+            centre = own[channel, x]  # differences from it keep a flat colour exactly as it is
+            one_way = (a[channel, xa] - centre) + (b[channel, xb] - centre)
+            other_way = (c[channel, xc] - centre) + (d[channel, xd] - centre)
+            result[channel, x] = centre + share * (along * one_way + across * other_way)
+
+
+@inline
+def _likeness(axes: Axes, row: Floats, x: Any, other_row: Floats, other_x: Any, scale: Any) -> Any:
+    squares = f32(0)
+    for channel in range(len(axes)):
+        difference = other_row[channel, other_x] - row[channel, x]
+        squares += difference * difference
+    return max(f32(1) - scale * squares, f32(0))
