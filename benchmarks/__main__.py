@@ -4,7 +4,7 @@ import argparse
 import platform
 from pathlib import Path
 
-from benchmarks import overheads, picture, quality, ranges, scaling, speed
+from benchmarks import leaves, overheads, picture, quality, ranges, scaling, speed
 from flowseg.base import threads
 
 SECTIONS = {
@@ -21,12 +21,13 @@ SECTIONS = {
     "quality": quality.compare,
     "picture": picture.comparison,
     "rejection": quality.rejection,
+    "leaves": leaves.leaves,
     "planes": ranges.planes,
 }
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="holds bsds500, classic, large and range")
+    parser.add_argument("data", type=Path, help="holds bsds500, classic, large, leaves and range")
     parser.add_argument("sections", nargs="*", metavar="section", help=", ".join(SECTIONS))
     arguments = parser.parse_args()
     if unknown := set(arguments.sections) - set(SECTIONS):

@@ -40,20 +40,28 @@ def _scores(labels: Labels, truth: Any) -> list[Any]:
     return [nodes.covering(overlaps), nodes.pri(overlaps), nodes.vi(overlaps), *borders]
 
 
+def _steadiness(method: Callable[[Any], Any], labels: Labels, changed: Any) -> list[Any]:
+    reruns = nodes.compare_reruns(labels, *(Labels(method(each.pixels)) for each in changed))
+    return [nodes.unsteady_share(reruns).value, nodes.same_count(reruns).value]
+
+
 def compare(data: Path) -> None:
     methods, reference = every_method(), "gPb-owt-ucm"
     found: dict[str, list[Any]] = {name: [] for name in [*methods, reference]}
     seconds: dict[str, list[float]] = {name: [] for name in methods}
     counts: dict[str, list[int]] = {name: [] for name in found}
+    steadiness: dict[str, list[Any]] = {name: [] for name in methods}
     for method in methods.values():
         method(decode(val_paths(data)[0]))
     for path in val_paths(data):
         picture, truth = decode(path), _truth(data, path)
         results = {reference: read_labels(data / f"bsds500/reference/{path.stem}.png")}
+        changed = nodes.change_invisibly(Image(picture))
         for name, method in methods.items():
             started = time.perf_counter()
             results[name] = Labels(method(picture))
             seconds[name].append(time.perf_counter() - started)
+            steadiness[name].append(_steadiness(method, results[name], changed))
         for name, labels in results.items():
             found[name].append(_scores(labels, truth))
             counts[name].append(int(nodes.class_count(labels).value))
@@ -66,11 +74,14 @@ def compare(data: Path) -> None:
             for column in zip(*found[name])
         ]
         classes = f"{median(counts[name]):.0f} ({counts[name].count(1)}, {counts[name].count(0)})"
+        if name == reference:
+            return [name, *(f"{mean:.3f}" for mean in means), classes, "", "", ""]
         return [
             name,
             *(f"{mean:.3f}" for mean in means),
             classes,
-            ms(median(seconds[name])) if name in seconds else "",
+            *(f"{share:.1%}" for share in np.mean(steadiness[name], axis=0)),
+            ms(median(seconds[name])),
         ]
 
     header = [
@@ -81,6 +92,8 @@ def compare(data: Path) -> None:
         "F at 4 px",
         "F at 1 px",
         "classes (one, none)",
+        "unsteady",
+        "same count",
         "ms",
     ]
     print_table(header, map(row, found))

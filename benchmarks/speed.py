@@ -22,7 +22,8 @@ from benchmarks.measuring import (
 from flowseg.base import threads
 
 RIVALS = {
-    "kotera": {
+    "colours": {
+        "`kotera`": segmenter("kotera"),
         "rgb2lab + scikit-learn KMeans": peers.sklearn_kmeans,
         "OpenCV CIELAB + faiss": peers.faiss_kmeans,
         "OpenCV k-means": peers.opencv_kmeans,

@@ -8,7 +8,7 @@ nodes:
   rare:      {use: favour_rare,         in: {samples: samples}}
   seeds:     {use: split_seeds,         in: {samples: rare}}
   kmeans:    {use: perceptual_kmeans,   in: {samples: rare, seeds: seeds}}
-  bayes:     {use: bayes,               in: {samples: samples, mixture: kmeans}}
+  bayes:     {use: bayes,               in: {samples: samples, mixture: kmeans}, with: {rounds: 3, floor: 1}}
   classify:  {use: classify,            in: {features: prefilter, mixture: bayes}, with: {edges: true}}
   labels:    {use: renumber,            in: {labels: classify}}
 outputs:

@@ -17,6 +17,8 @@ LEVEL = 0.08
 """A path ends at a step under this share of that rise."""
 LEDGE = 0.7
 """Or where its steps fall to this share and then grow again, as at a thin line within an edge."""
+NOISE = 3.0
+"""By how much more they must fall, at least."""
 DETOUR = 1.15
 """From side to side by way of a blend of them is at most this much further than directly."""
 REACH = 12
@@ -146,7 +148,7 @@ def _sides(
     for channel in range(len(axes)):
         uphill[channel] = -uphill[channel]
     bottom, steepest_below = _climb(axes, planar, mask, width, at, x, -stride, uphill, steps)
-    is_on_ledge = steps[0] < LEDGE * min(steepest_above, steepest_below)
+    is_on_ledge = steps[0] + NOISE < LEDGE * min(steepest_above, steepest_below)
     return (at, at) if is_on_ledge else (bottom, top)
 
 
@@ -166,8 +168,14 @@ def _climb(
     size, (steepest, level) = planar.shape[1], steps
     height, gentlest, ledge = _height(axes, planar, at, uphill), steepest, at
     for _ in range(REACH):
-        step = _height(axes, planar, _beside(at, stride, x, width, size, mask), uphill) - height
-        if step <= level:
+        ahead = _beside(at, stride, x, width, size, mask)
+        step = _height(axes, planar, ahead, uphill) - height
+        is_level = step <= level
+        if is_level and ahead != at:
+            # Noise may have taken one step of a soft edge, but hardly two.
+            beyond = _beside(ahead, stride, x + _across(stride, width), width, size, mask)
+            is_level = _height(axes, planar, beyond, uphill) - height <= 2 * level
+        if is_level:
             # Round a corner, this is still the slope of the other edge.
             stride = 1 if abs(stride) == width else width
             one = _height(axes, planar, _beside(at, stride, x, width, size, mask), uphill)
@@ -176,13 +184,13 @@ def _climb(
             if min(step, height - min(one, other)) <= level:
                 break
             gentlest = steepest = max(steepest, step)
-        if gentlest < LEDGE * min(steepest, step):
+        if gentlest + max(level, NOISE) < LEDGE * min(steepest, step):
             return ledge, steepest
         if step > steepest:
             steepest = gentlest = step
         elif step < gentlest:
             gentlest, ledge = step, at
-        x += 0 if abs(stride) == width else stride
+        x += _across(stride, width)
         at, height = at + stride, height + step
     return at, steepest
 
@@ -211,6 +219,12 @@ def _beside(at: int, stride: int, x: int, width: int, size: int, mask: Mask | No
     other = at + stride
     is_inside = 0 <= other < size if abs(stride) == width else 0 <= x + stride < width
     return other if is_inside and (mask is None or mask[u64(other)]) else at
+
+
+@inline
+def _across(stride: int, width: int) -> int:
+    """The columns that a stride moves."""
+    return 0 if abs(stride) == width else stride
 
 
 @inline

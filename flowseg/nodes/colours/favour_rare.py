@@ -32,13 +32,13 @@ def favour_rare(
     least_share: Annotated[
         float,
         Field(ge=1e-9, le=1, description="Colours rarer than this are favoured no further."),
-        Useful(1e-5, 0.01, log=True),
-    ] = 0.002,
+        Useful(1e-4, 0.05, log=True),
+    ] = 0.005,
     oddness: Annotated[
         float,
         Field(ge=0, le=4, description="The power of its distance from the usual colours."),
-        Useful(0, 2),
-    ] = 1.5,
+        Useful(0, 3),
+    ] = 1.8,
 ) -> Samples:
     """Count a colour the more, the rarer it is and the further from the picture's usual ones.
 

@@ -23,7 +23,7 @@ Vividness = Annotated[
     Field(ge=1, le=1e6, description="The chroma at which differences in chroma count half."),
     Useful(10, 200, log=True),
 ]
-LIGHTNESS, VIVIDNESS = 0.25, 22.0
+LIGHTNESS, VIVIDNESS = 0.25, 18.0
 
 
 class Perception(NamedTuple):

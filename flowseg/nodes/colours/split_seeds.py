@@ -1,3 +1,4 @@
+import math
 from typing import Annotated
 
 from pydantic import Field
@@ -17,6 +18,8 @@ from flowseg.toolkit.cells import coarsened
 from flowseg.values import Samples, Seeds
 
 MOST = 256
+_USUAL_SPREAD = 13.0
+"""A picture whose colours spread less needs less gain, in proportion, but at least half."""
 
 
 @node
@@ -27,7 +30,7 @@ def split_seeds(
         float,
         Field(ge=0, description="The fall in mean squared error that earns a class."),
         Useful(1, 40, log=True),
-    ] = 5.2,
+    ] = 4.8,
     count: Annotated[
         int | None,
         Field(ge=1, le=MOST, description="Split into this many instead."),
@@ -39,7 +42,8 @@ def split_seeds(
 ) -> Seeds:
     """Seeds by splitting: start with one class, and make the best cut while that pays.
 
-    Each cut is across a principal axis of a class, and is followed by k-means.
+    Each cut is across a principal axis of a class, and is followed by k-means. In a dull picture,
+    down to half the gain is enough.
     """
     if not len(samples):
         return Seeds(samples.points, samples.counts, samples.channels)
@@ -48,6 +52,7 @@ def split_seeds(
     # Cells are far quicker, and what they unite would never earn a class.
     partitions = splits(seen if count else coarsened(seen, min(gain / 4 + 0.01, 1.5)))
     chosen = next(partitions)
+    gain *= min(max(math.sqrt(max(chosen.error, 0)) / _USUAL_SPREAD, 0.5), 1)
     while len(chosen.totals) < (count or MOST) and (finer := next(partitions, None)):
         if count is None and chosen.error - finer.error <= gain:
             break

@@ -135,8 +135,9 @@ def _average_row(
         xa, xb = i + u64(margin + right), i + u64(margin - right)
         xc, xd = i + u64(margin - down), i + u64(margin + down)
         # Opposite neighbours share a weight, or a soft edge would turn into a staircase.
-        along = min(_likeness(axes, own, x, a, xa, scale), _likeness(axes, own, x, b, xb, scale))
-        across = min(_likeness(axes, own, x, c, xc, scale), _likeness(axes, own, x, d, xd, scale))
+        along = max(_squares(axes, own, x, a, xa), _squares(axes, own, x, b, xb))
+        across = max(_squares(axes, own, x, c, xc), _squares(axes, own, x, d, xd))
+        along, across = max(f32(1) - scale * along, f32(0)), max(f32(1) - scale * across, f32(0))
         share = f32(1) / (f32(1) + f32(2) * (along + across))
         for channel in range(len(axes)):
             centre = own[channel, x]  # differences from it keep a flat colour exactly as it is
@@ -146,9 +147,9 @@ def _average_row(
 
 
 @inline
-def _likeness(axes: Axes, row: Floats, x: Any, other_row: Floats, other_x: Any, scale: Any) -> Any:
+def _squares(axes: Axes, row: Floats, x: Any, other_row: Floats, other_x: Any) -> Any:
     squares = f32(0)
     for channel in range(len(axes)):
         difference = other_row[channel, other_x] - row[channel, x]
         squares += difference * difference
-    return max(f32(1) - scale * squares, f32(0))
+    return squares

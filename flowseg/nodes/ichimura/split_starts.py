@@ -12,9 +12,8 @@ from flowseg.values import Mixture
 
 _WEIGHTS = {"V": 0.4, "L": 0.4, "column": 0.2, "row": 0.2}
 """In splitting. Lightness and position vary the most within one thing."""
-_CELL = 2.0
 _ROUND_SPREAD = 12.0
-_FITTED_SHARE = 0.2
+_FITTED_SHARE = 0.25
 
 
 def split_starts(em: TrimmedEM, most: int) -> tuple[list[Mixture], list[float]]:
@@ -28,11 +27,11 @@ def split_starts(em: TrimmedEM, most: int) -> tuple[list[Mixture], list[float]]:
     weights = [_WEIGHTS.get(name, 1) for name in samples.channels]
     units = np.divide(samples.resolution, weights)
     scaled = samples.replace(points=samples.points / units, resolution=(1,) * len(units))
-    cells = coarsened(scaled, _CELL)
+    cells = coarsened(scaled, 1)
     judge = replace(em, samples=samples.replace(points=cells.points * units, counts=cells.counts))
     starts, likelihoods = [], []
     for part in islice(splits(cells), most):
-        covariances = (part.covariances + _CELL / 2 * np.eye(len(units))) * np.outer(units, units)
+        covariances = (part.covariances + em.floor**2 * np.eye(len(units))) * np.outer(units, units)
         shares = part.totals / part.totals.sum()
         mixture = Mixture(part.centres * units, covariances, shares, samples.channels)
         if_round, if_fitted = -part.error / (2 * _ROUND_SPREAD**2), judge.log_likelihood(mixture)

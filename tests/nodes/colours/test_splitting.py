@@ -55,7 +55,7 @@ def test_rare_colours_are_favoured_by_the_formula():
         samples.points, usual, "mahalanobis", VI=np.linalg.inv(covariance)
     )
     expected = counts * (commonness + 0.002) ** -0.4 * (1 + far[:, 0] ** 2) ** 0.75
-    found = nodes.favour_rare(samples)
+    found = nodes.favour_rare(samples, power=0.4, least_share=0.002, oddness=1.5)
     assert found.total == pytest.approx(samples.total)
     # Commonness is counted from coarser cells.
     np.testing.assert_allclose(found.counts, expected * counts.sum() / expected.sum(), rtol=0.15)
