@@ -17,7 +17,7 @@ ENVIRONMENT = ROOT / ".venv"
 PROGRAMS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
 
 TASKS = {
-    "demo": (".", ["flowseg run kotera examples/coffee.jpg --keep density"]),
+    "demo": (".", ["flowseg run colours examples/coffee.jpg"]),
     "test": (".[dev]", ["pytest --numprocesses auto"]),
     "lint": (".[dev]", ["ruff check", "ruff format --check", "mypy", "lint-imports"]),
 }

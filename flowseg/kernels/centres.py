@@ -4,6 +4,7 @@ import numpy as np
 
 from flowseg.base.arrays import Axes, Doubles, Floats, Ids, f32
 from flowseg.base.jit import kernel
+from flowseg.kernels.gaussians import later_if
 
 BLOCK = 512
 SLICES, SLICES_PER_SPREAD = 64, 6
@@ -41,7 +42,7 @@ def lloyd(
                         offset = planar[channel, np.uint64(first + i)] - f32(centres[k, channel])
                         distance += offset * offset
                     nearest, winner = least[i], best[i]
-                    best[i] = np.int32(k + 1) if distance < nearest else winner
+                    best[i] = later_if(distance < nearest, k + 1, winner)
                     least[i] = distance if distance < nearest else nearest
 
             # Move the points that changed class between the sums.
@@ -112,6 +113,8 @@ def best_cuts(
             for channel in range(channels + 1):
                 below[channel] = 0
             for at in range(SLICES - 1):
+                if slices[k, way, at, channels] == 0:
+                    continue
                 squares = 0.0
                 for channel in range(channels):
                     below[channel] += slices[k, way, at, channel]

@@ -4,12 +4,12 @@ A component is a mean, a lower-triangular whitening matrix W with WᵀW = covari
 point's cost under it is its squared distance plus the bias.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from flowseg.base.arrays import Axes, Doubles, Floats, Ids, f32
-from flowseg.base.jit import kernel
+from flowseg.base.jit import inline, kernel
 
 BLOCK = 512
 
@@ -20,6 +20,12 @@ class Discriminant(NamedTuple):
     means: Floats
     whitenings: Floats
     biases: Floats
+
+
+@inline
+def later_if(wins: Any, later: int, winner: Any) -> Any:
+    """The higher id if it wins. A plain choice would compile to masked stores, which are slow."""
+    return max(np.int32(later * wins), np.int32(winner))
 
 
 @kernel
@@ -62,7 +68,7 @@ def cheapest_components(
                         along += whitenings[k, row, column] * offset
                     cost += along * along
                 cheapest, winner = least[i], best[i]
-                best[i] = np.int32(k + 1) if cost < cheapest else winner
+                best[i] = later_if(cost < cheapest, k + 1, winner)
                 least[i] = cost if cost < cheapest else cheapest
         for i in range(best.size if limits.size else 0):
             best[i] *= least[i] < limits[best[i] - 1]

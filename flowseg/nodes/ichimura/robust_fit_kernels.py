@@ -10,6 +10,7 @@ import numpy as np
 
 from flowseg.base.arrays import Doubles, Integers
 from flowseg.base.jit import inline, kernel, summing
+from flowseg.kernels.gaussians import later_if
 
 
 class Components(NamedTuple):
@@ -213,7 +214,7 @@ def _assign(points: Doubles, components: Components, winners: Integers, scratch:
     weights, means, variances, axes, _ = components
     distances, least = scratch[2], scratch[3]
     for i in range(winners.size):
-        least[i] = np.inf
+        least[i], winners[i] = np.inf, 0
     for j in range(weights.size):
         if weights[j] == 0:
             continue
@@ -223,7 +224,7 @@ def _assign(points: Doubles, components: Components, winners: Integers, scratch:
         _distances(points, means[j], variances[j], axes[j], scratch[0], distances)
         for i in range(winners.size):
             cost, cheapest, winner = distances[i] + bias, least[i], winners[i]
-            winners[i] = j if cost < cheapest else winner
+            winners[i] = later_if(cost < cheapest, j, winner)
             least[i] = min(cost, cheapest)
 
 

@@ -16,8 +16,12 @@ _ROUND_SPREAD = 12.0
 _FITTED_SHARE = 0.25
 
 
-def split_starts(em: TrimmedEM, most: int) -> tuple[list[Mixture], list[float]]:
+def split_starts(
+    em: TrimmedEM, most: int, penalty: float | None
+) -> tuple[list[Mixture], list[float]]:
     """One component, two, and so on; and the mean log-likelihood of each number.
+
+    With a `penalty`, they end once two more components have not earned theirs.
 
     The likelihood is the start's, as a fit's jumps between local optima. It is mostly under round
     components of one spread, which is steady; and partly under their own covariances, which tells
@@ -37,4 +41,8 @@ def split_starts(em: TrimmedEM, most: int) -> tuple[list[Mixture], list[float]]:
         if_round, if_fitted = -part.error / (2 * _ROUND_SPREAD**2), judge.log_likelihood(mixture)
         starts.append(mixture)
         likelihoods.append(if_round + _FITTED_SHARE * (if_fitted - if_round))
+        if penalty is not None:
+            best = np.argmax(np.array(likelihoods) - penalty * np.arange(len(starts)))
+            if len(starts) - 1 == best + 2:
+                break
     return starts, likelihoods

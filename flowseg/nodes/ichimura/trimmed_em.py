@@ -107,7 +107,9 @@ def trimmed_em(
     if seeds is not None:
         starts = [em.narrow_start(seeds.starts_for(samples)[:components])]
     elif start == "splits":
-        starts, likelihoods = split_starts(em, components or max_components)
+        needs_all = components or criterion == "saturation"
+        most = components or max_components
+        starts, likelihoods = split_starts(em, most, None if needs_all else penalty)
     else:
         modes = density_modes(search.samples, components or max_components)
         starts = [em.narrow_start(modes[: count + 1]) for count in range(len(modes))]
