@@ -50,7 +50,7 @@ def compare(data: Path) -> None:
     found: dict[str, list[Any]] = {name: [] for name in [*methods, reference]}
     seconds: dict[str, list[float]] = {name: [] for name in methods}
     counts: dict[str, list[int]] = {name: [] for name in found}
-    steadiness: dict[str, list[Any]] = {name: [] for name in methods}
+    steadiness: dict[str, list[Any]] = {name: [] for name in methods if name[0] == "`"}
     for method in methods.values():
         method(decode(val_paths(data)[0]))
     for path in val_paths(data):
@@ -61,7 +61,8 @@ def compare(data: Path) -> None:
             started = time.perf_counter()
             results[name] = Labels(method(picture))
             seconds[name].append(time.perf_counter() - started)
-            steadiness[name].append(_steadiness(method, results[name], changed))
+            if name in steadiness:  # flowseg's own, since the peers would take long
+                steadiness[name].append(_steadiness(method, results[name], changed))
         for name, labels in results.items():
             found[name].append(_scores(labels, truth))
             counts[name].append(int(nodes.class_count(labels).value))
@@ -74,14 +75,13 @@ def compare(data: Path) -> None:
             for column in zip(*found[name])
         ]
         classes = f"{median(counts[name]):.0f} ({counts[name].count(1)}, {counts[name].count(0)})"
-        if name == reference:
-            return [name, *(f"{mean:.3f}" for mean in means), classes, "", "", ""]
+        shares = np.mean(steadiness[name], axis=0) if name in steadiness else ()
         return [
             name,
             *(f"{mean:.3f}" for mean in means),
             classes,
-            *(f"{share:.1%}" for share in np.mean(steadiness[name], axis=0)),
-            ms(median(seconds[name])),
+            *([f"{share:.1%}" for share in shares] or ["", ""]),
+            ms(median(seconds[name])) if name in seconds else "",
         ]
 
     header = [

@@ -46,7 +46,7 @@ def image_size(data: Path) -> None:
         picture = PIL.Image.open(large_path(data))
         np.save(f"{folder}/8.npy", picture)
         np.save(f"{folder}/80.npy", picture.resize((10_322, 7_741), PIL.Image.Resampling.BICUBIC))
-        for name in ("kotera", "ichimura-full", "regions"):
+        for name in ("colours", "kotera", "ichimura-full", "regions"):
             files = f"{folder}/8.npy", f"{folder}/80.npy"
             small, large, memory = json.loads(python("-c", TWO_SIZES, name, *files))
             times = f"{small:.2f}", f"{large:.2f}", f"{large / small:.1f}×"

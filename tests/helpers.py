@@ -14,6 +14,7 @@ import scipy
 import tifffile
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
+from skimage.color import rgb2lab
 
 import flowseg
 from flowseg.base import srgb
@@ -37,6 +38,12 @@ def stripes(*colours, width=12, height=20):
 def noisy(picture, sigma, seed=0):
     noise = np.random.default_rng(seed).normal(0, sigma, picture.shape)
     return np.clip(np.rint(picture + noise), 0, 255).astype(np.uint8)
+
+
+def nearer(picture, one, other):
+    """Where a picture of 0..255 is nearer in CIELAB to one colour than to the other."""
+    lab, sides = rgb2lab(picture / 255), rgb2lab(np.uint8([one, other]))
+    return np.linalg.norm(lab - sides[0], axis=2) < np.linalg.norm(lab - sides[1], axis=2)
 
 
 def resaved(picture):

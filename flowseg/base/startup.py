@@ -34,7 +34,7 @@ _current: ContextVar[Stopwatch | None] = ContextVar("stopwatch", default=None)
 @contextmanager
 def measured() -> Iterator[Stopwatch]:
     """A stopwatch for this thread's run, or that of the run within which it is."""
-    stopwatch = _current.get() or Stopwatch()
+    stopwatch = current()
     token = _current.set(stopwatch)
     try:
         yield stopwatch

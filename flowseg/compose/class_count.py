@@ -1,5 +1,6 @@
 """Telling a pipeline how many classes to give, by what its nodes declare."""
 
+from numbers import Integral
 from typing import Any
 
 from flowseg.errors import UsageError
@@ -14,6 +15,8 @@ def settings_for_count(spec: Spec, count: int, name: str) -> dict[str, Any]:
 
     A count elsewhere, such as that of the palette in `regions`, is not the number of the labels.
     """
+    if isinstance(count, bool) or not isinstance(count, Integral) or count < 1:
+        raise UsageError(f"The number of classes must be a whole number from 1, not {count!r}.")
     settings: dict[str, Any] = {}
     source = owner(spec.outputs.get("labels", ""))
     while (step := spec.steps.get(source)) and step.node:
@@ -28,7 +31,7 @@ def settings_for_count(spec: Spec, count: int, name: str) -> dict[str, Any]:
             return settings
         else:
             break
-    cause = f'its node "{source}" decides that' if step else 'it makes no output "labels"'
+    cause = f'its node "{source}" decides that' if step else 'no node of its own makes its "labels"'
     raise UsageError(
         f"{name} cannot be told a number of classes: {cause}. colours, ichimura and regions can."
     )

@@ -68,9 +68,8 @@ def with_models(spec: Spec, given: Mapping[str, Any], loader: Loader) -> Spec:
             )
         if model.features:
             inner = loader.apply(Document(json.loads(model.features), f"{origin} (features)"))
-            skips = {
-                resizer: {"skip": True} for resizer in _resizers(inner)
-            }  # labels are full size
+            # Labels are full size.
+            skips = {resizer: {"skip": True} for resizer in _resizers(inner)}
             inner = loader.apply(Document({"nodes": skips}, origin), inner)
             entry = {"use": inner, "in": {"model": None}}
             spec = loader.apply(Document({"nodes": {name: entry}}, origin), spec)

@@ -100,7 +100,7 @@ def scoring(spec: Spec, scorers: Sequence[Scorer], has_truth: bool) -> dict[str,
         wires, open_ports = wire_by_type(scorer.node.ports, offers)
         if port := next(iter(open_ports), None):
             text = f'score "{scorer.name}" needs {scorer.node.ports[port]}, which nothing gives.'
-            mend = "Give the truths or images that it needs, or drop the score."
+            mend = "Give the --truth or the images that it needs, or drop the score."
             raise PipelineError([Problem(scorer.place, text, mend)])
         added[scorer.source] = {"use": scorer.node, "in": wires, "with": scorer.settings}
     return {"inputs": {"truth": "Truth"} if has_truth else {}, "nodes": added}

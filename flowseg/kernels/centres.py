@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from flowseg.base.arrays import Axes, Doubles, Floats, Ids, f32
+from flowseg.base.arrays import Axes, Doubles, Floats, Ids, f32, u64
 from flowseg.base.jit import kernel
 from flowseg.kernels.gaussians import later_if
 
@@ -39,7 +39,7 @@ def lloyd(
                 for i in range(size):
                     distance = f32(0)
                     for channel in range(channels):
-                        offset = planar[channel, np.uint64(first + i)] - f32(centres[k, channel])
+                        offset = planar[channel, u64(first + i)] - f32(centres[k, channel])
                         distance += offset * offset
                     nearest, winner = least[i], best[i]
                     best[i] = later_if(distance < nearest, k + 1, winner)
@@ -47,7 +47,7 @@ def lloyd(
 
             # Move the points that changed class between the sums.
             for i in range(size):
-                at = np.uint64(first + i)
+                at = u64(first + i)
                 if ids[at] != best[i]:
                     for channel in range(channels + 1):
                         moved = counts[at] * (points[at, channel] if channel < channels else 1.0)

@@ -170,18 +170,14 @@ def _climb(
     for _ in range(REACH):
         ahead = _beside(at, stride, x, width, size, mask)
         step = _height(axes, planar, ahead, uphill) - height
-        is_level = step <= level
+        is_level = not step > level  # as NaN is, so that no path leaves the picture
         if is_level and ahead != at:
             # Noise may have taken one step of a soft edge, but hardly two.
             beyond = _beside(ahead, stride, x + _across(stride, width), width, size, mask)
-            is_level = _height(axes, planar, beyond, uphill) - height <= 2 * level
+            is_level = not _height(axes, planar, beyond, uphill) - height > 2 * level
         if is_level:
-            # Round a corner, this is still the slope of the other edge.
-            stride = 1 if abs(stride) == width else width
-            one = _height(axes, planar, _beside(at, stride, x, width, size, mask), uphill)
-            other = _height(axes, planar, _beside(at, -stride, x, width, size, mask), uphill)
-            step, stride = max(one, other) - height, stride if one > other else -stride
-            if min(step, height - min(one, other)) <= level:
+            stride, step = _turned(axes, planar, mask, width, at, x, stride, uphill, level)
+            if stride == 0:
                 break
             gentlest = steepest = max(steepest, step)
         if gentlest + max(level, NOISE) < LEDGE * min(steepest, step):
@@ -193,6 +189,30 @@ def _climb(
         x += _across(stride, width)
         at, height = at + stride, height + step
     return at, steepest
+
+
+@inline
+def _turned(
+    axes: Axes,
+    planar: Floats,
+    mask: Mask | None,
+    width: int,
+    at: int,
+    x: int,
+    stride: int,
+    uphill: Floats,
+    level: Any,
+) -> tuple[int, Any]:
+    """Round a corner, a path is still on the other edge. The stride up that and its step, or 0."""
+    size, aside = planar.shape[1], 1 if abs(stride) == width else width
+    height = _height(axes, planar, at, uphill)
+    one = _height(axes, planar, _beside(at, aside, x, width, size, mask), uphill) - height
+    other = _height(axes, planar, _beside(at, -aside, x, width, size, mask), uphill) - height
+    if one > level and other < -level:
+        return aside, one
+    if other > level and one < -level:
+        return -aside, other
+    return 0, f32(0)
 
 
 @inline

@@ -1,11 +1,12 @@
-"""Blurs and gradients."""
+"""Blurs, gradients and nearest pixels."""
 
 import math
 
 import numpy as np
+import scipy
 
 from flowseg.base import threads
-from flowseg.base.arrays import Doubles, Floats, Mask, read_only
+from flowseg.base.arrays import Doubles, Floats, Ids, Mask, read_only
 from flowseg.kernels.convolution import add_squared_gradient, convolve
 from flowseg.values import Features
 
@@ -38,3 +39,11 @@ def gradient(features: Features, sigma: float) -> Floats:
     np.sqrt(squares, out=squares)
     squares *= np.float32(sigma / 2)
     return squares
+
+
+def nearest_in(mask: Mask) -> tuple[Ids, Ids]:
+    """For each pixel, the row and column of the nearest one in a mask that has any."""
+    rows, columns = scipy.ndimage.distance_transform_edt(
+        ~mask, return_distances=False, return_indices=True
+    )
+    return rows, columns

@@ -7,7 +7,7 @@ import flowseg
 from flowseg.errors import UsageError
 from flowseg.files import read_model
 from flowseg.values import Image, Labels
-from tests.helpers import COFFEE, coffee, read_csv, segment
+from tests.helpers import BLUE, COFFEE, RED, coffee, read_csv, same_partition, segment, stripes
 
 TOLD = ["colours", "ichimura", "ichimura-outdoor", "ichimura-paper", "regions"]
 
@@ -75,3 +75,21 @@ def test_run_and_fit_take_it(cli):
 def test_a_count_that_cannot_be_met_is_a_wrong_command(cli, arguments):
     name, count = arguments
     assert cli("run", name, COFFEE, "--classes", count).status == 2
+
+
+@pytest.mark.parametrize("name", ["colours", "ichimura", "ichimura-paper"])
+def test_fewer_than_were_asked_for_is_said(name):
+    result = flowseg.load(name).run(image=stripes(RED, BLUE), classes=4)
+    assert result.nodes["labels"].notes == ("Of the 4 classes asked for, the picture has 2.",)
+
+
+@pytest.mark.parametrize("width", [2, 3, 10])
+def test_narrow_bands_of_grey_are_as_many_colours(width):
+    bands = stripes(*[(level,) * 3 for level in range(0, 256, 36)], width=width, height=40)
+    assert same_partition(segment("colours", bands, classes=8), bands[..., 0])
+
+
+@pytest.mark.parametrize("count", [0, 2.5, True, "3"])
+def test_a_count_is_a_whole_number(count):
+    with pytest.raises(UsageError, match="number of classes must be"):
+        flowseg.load("colours").with_classes(count)

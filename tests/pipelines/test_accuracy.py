@@ -15,8 +15,9 @@ SLACK = 0.003
     ("name", "covering", "pri", "vi"),
     [
         ("regions", 0.620, 0.803, 1.545),
-        ("kotera", 0.428, 0.696, 2.522),
-        ("ichimura", 0.423, 0.710, 2.680),
+        ("colours", 0.441, 0.717, 2.485),
+        ("kotera", 0.430, 0.704, 2.556),
+        ("ichimura", 0.432, 0.705, 2.599),
     ],
 )
 def test_scores_on_bsds500_val(data, name, covering, pri, vi):

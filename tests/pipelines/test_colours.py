@@ -58,7 +58,7 @@ def test_two_flat_colours_with_four_classes_asked_for(shade):
 def test_turning_or_mirroring_a_picture_changes_nothing(pipeline):
     labels = segment(pipeline, coffee())
     for move in (np.rot90, np.fliplr, np.flipud):
-        assert np.mean(move(labels) == segment(pipeline, move(coffee()))) > 0.9995
+        assert np.mean(move(labels) == segment(pipeline, move(coffee()))) > 0.9999
 
 
 @pytest.mark.parametrize(
@@ -111,3 +111,7 @@ def test_rust_and_a_vivid_backdrop_on_real_leaves(data):
     leaf = np.asarray(PIL.Image.open(data / "specimens/plants/sev_leaf.jpg"))
     is_blue = leaf[..., 2] > leaf[..., 1].astype(int) + 90
     assert share_in_one_class(segment("colours", leaf), is_blue)[0] > 0.99
+
+
+def test_a_picture_three_pixels_wide_has_its_colours():
+    assert segment("colours", stripes(RED, BLUE, BLUE, width=1))[0].tolist() == [2, 1, 1]

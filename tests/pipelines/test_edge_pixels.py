@@ -5,11 +5,22 @@ import PIL.Image
 import PIL.ImageDraw
 import pytest
 import scipy
-from skimage.color import rgb2lab
 
 import flowseg
 from flowseg.values import Model
-from tests.helpers import BLACK, BLUE, GREEN, RED, WHITE, YELLOW, noisy, resaved, segment, stripes
+from tests.helpers import (
+    BLACK,
+    BLUE,
+    GREEN,
+    RED,
+    WHITE,
+    YELLOW,
+    nearer,
+    noisy,
+    resaved,
+    segment,
+    stripes,
+)
 
 GREY, ORANGE, PINK = (125, 125, 125), (235, 130, 35), (238, 142, 148)
 TRIPLES = [(BLACK, WHITE, GREY), (RED, YELLOW, ORANGE), (RED, WHITE, PINK)]
@@ -49,9 +60,8 @@ def test_no_third_colour_lines_an_edge(labels_of, colours, sigma, noise):
     assert (labels[:, 240:] == labels[100, 270]).all()
     assert not (labels[:, :240] == labels[100, 270]).any()
 
-    lab, sides = rgb2lab(picture[:, :240]), rgb2lab(np.uint8([figure, ground]))
-    nearer = np.linalg.norm(lab - sides[0], axis=2) < np.linalg.norm(lab - sides[1], axis=2)
-    assert (labels == labels[50, 50]).sum() == pytest.approx(nearer.sum(), rel=0.01)
+    expected = nearer(picture[:, :240], figure, ground).sum()
+    assert (labels == labels[50, 50]).sum() == pytest.approx(expected, rel=0.01)
 
 
 @pytest.mark.parametrize("sigma", [0.5, 1, 2.5])
@@ -100,6 +110,26 @@ def test_text_keeps_its_area(labels_of, size):
     labels = labels_of(page, (BLACK, WHITE))
     assert labels.max() == 2
     assert (labels != labels[0, 0]).sum() == pytest.approx((1 - page / 255).sum(), rel=0.1)
+
+
+@pytest.mark.parametrize("noise", [0, 2])
+@pytest.mark.parametrize("ink", [GREY, (160, 160, 160), (20, 60, 160)])
+def test_a_full_page_of_pale_text_keeps_its_area(labels_of, ink, noise):
+    page = PIL.Image.new("L", (1600, 1000))
+    lines = "The quick brown fox jumps over the lazy dog\n" * 10
+    PIL.ImageDraw.Draw(page).text((30, 10), lines, 255, font_size=80)
+    cover = np.asarray(page.reduce(4)) / 255
+    labels = labels_of(noisy(blended(cover, ink, WHITE), noise), (ink, WHITE))
+    # Cutting strokes this thin at half leaves a tenth less than their ink.
+    least = nearer(blended(cover, ink, WHITE), ink, WHITE).sum()
+    assert 0.95 * least <= (labels != labels[0, 0]).sum() <= 1.1 * cover.sum()
+
+
+@pytest.mark.parametrize("noise", [0, 2])
+def test_soft_hairlines_keep_their_area(labels_of, noise):
+    lines = np.indices((100, 300))[1] % 35 == 20
+    labels = labels_of(noisy(blended(lines, BLACK, WHITE, 0.7), noise), (BLACK, WHITE))
+    assert ((labels != labels[0, 0]) == lines).all()
 
 
 @pytest.mark.parametrize("sigma", [0.5, 1])

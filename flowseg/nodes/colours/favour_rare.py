@@ -4,7 +4,7 @@ import numpy as np
 from pydantic import Field
 
 from flowseg.base import threads
-from flowseg.base.arrays import Axes, Floats, axes_of, f32, read_only
+from flowseg.base.arrays import Axes, Floats, axes_of, f32, read_only, u64
 from flowseg.base.jit import kernel
 from flowseg.graph.node import node
 from flowseg.graph.settings import Useful
@@ -89,7 +89,7 @@ def _add_nearby(
             for i in range(sums.size):
                 window = f32(1)
                 for channel in range(len(axes)):
-                    offset = planar[channel, np.uint64(first + i)] - places[channel, other]
+                    offset = planar[channel, u64(first + i)] - places[channel, other]
                     window -= offset * offset
                 window = max(window, f32(0))
                 sums[i] += weights[other] * window * window * window

@@ -4,8 +4,8 @@ import numpy as np
 import scipy
 
 from flowseg.base.arrays import Doubles, Floats, Mask
-from flowseg.nodes.features.scanner_edges import margin_of
-from flowseg.toolkit.filters import blur, gradient
+from flowseg.nodes.features.scanner_edges import is_neutral, margin_of
+from flowseg.toolkit.filters import blur, gradient, nearest_in
 from flowseg.values import Lab
 
 _SIGMA = 1.0
@@ -17,13 +17,13 @@ _BLACK = np.array([-16, 0, 0], np.float32)[:, None, None]
 """Dimming a colour moves it straight towards this point."""
 
 
-def backdrop_colours(lab: Lab, tolerance: float, shadows: bool) -> Floats | None:
+def backdrop_colours(lab: Lab, tolerance: float, shadows: bool, has_edges: bool) -> Floats | None:
     """Channels × rows × columns, or None if no backdrop shows.
 
     The border tells the backdrop's colour. Whatever can be reached from there without crossing an
     outline, and is that colour dimmed or lit, is backdrop too. Elsewhere its nearest part counts.
     """
-    ring = _telling_ring(lab, tolerance)
+    ring = _telling_ring(lab, tolerance) if has_edges else ring_at(lab.shape, 0) & lab.valid
     if not ring.any():
         return None
     expected = _surface_through(lab, ring, tolerance)
@@ -39,9 +39,7 @@ def backdrop_colours(lab: Lab, tolerance: float, shadows: bool) -> Floats | None
     is_backdrop = pieces_touching(is_smooth & is_shade, is_like)
     if not is_backdrop.any():
         return expected
-    rows, columns = scipy.ndimage.distance_transform_edt(
-        ~is_backdrop, return_distances=False, return_indices=True
-    )
+    rows, columns = nearest_in(is_backdrop)
     return expected + blur(lab.data - expected, _SIGMA, is_backdrop)[:, rows, columns]
 
 
@@ -70,8 +68,10 @@ def _telling_ring(lab: Lab, tolerance: float) -> Mask:
     band = ring_at(lab.shape, 0, margin) & lab.valid
     if not (outer.any() and inner.any() and band.any()):
         return outer
-    is_dark = np.quantile(lightness[outer], 0.45) < np.quantile(lightness[band], 0.55) - tolerance
-    return inner if is_dark else outer
+    is_dark = lightness[outer] < np.quantile(lightness[band], 0.55) - tolerance
+    # Within a whole dark frame, what has a colour is more likely an object than paper.
+    is_object = is_dark.mean() > 0.9 and not is_neutral(lab.data[:, inner])
+    return inner if is_dark.mean() > 0.45 and not is_object else outer
 
 
 def _surface_through(lab: Lab, ring: Mask, tolerance: float) -> Floats:

@@ -1,4 +1,3 @@
-import math
 from typing import Annotated, Any
 
 import numpy as np
@@ -12,7 +11,8 @@ from flowseg.graph.settings import Useful
 from flowseg.values import Features
 from flowseg.values.features import F
 
-_GRAIN_PIXELS = 500_000
+_GRAIN_STEP = 3
+"""The most that a step adds to the grain, in resolutions, so that edges add little."""
 ABSENT = 1e15
 """Stands for a pixel that is masked or outside. It is so unlike any other that it has no weight."""
 
@@ -30,55 +30,53 @@ def bilateral_prefilter(
         float | None,
         Field(gt=0, description="Nor are those that differ by this many times the grain."),
         Useful(2, 30, log=True),
-    ] = 12.0,
+    ] = 16.0,
     passes: Annotated[
         int, Field(ge=1, le=8, description="Each reaches √2 times as far."), Useful(1, 6)
     ] = 3,
 ) -> F:
     """Average each pixel with the like ones around it, which keeps edges, thin lines and text.
 
-    The grain is the picture's mean difference between neighbours. A clean drawing has next to none,
-    so it keeps even its faintest lines.
+    The grain is the picture's mean step between neighbours in the first channel: lightness. A
+    drawing or a page has little, so it keeps even faint strokes.
     """
     if grains is not None:
-        contrast = min(contrast, max(grains * _grain(features, contrast), 0.001))
-    # A pass takes four neighbours: the one at this offset, and its quarter turns.
-    offsets = np.array([(index % 2 << index // 2, 1 << index // 2) for index in range(passes)])
+        contrast = min(contrast, max(grains * _grain(features), 0.001))
+    # A pass takes four neighbours: the one at its offset, and that one's quarter turns.
+    gaps = [2 ** (index // 2) for index in range(passes)]
+    offsets = np.array([(gap if index % 2 else 0, gap) for index, gap in enumerate(gaps)])
     out = np.empty_like(features.data)
     arguments = axes_of(len(out)), features.data, features.mask, f32(contrast**-2), offsets, out
     threads.over_rows(_filter_rows, features.shape, *arguments)
     return features.with_data(out)
 
 
-def _grain(features: Features, most: float) -> float:
-    """The mean distance between neighbours, from some rows if there are many pixels."""
-    gap = math.prod(features.shape) // _GRAIN_PIXELS + 1
-    total = _sum_steps(axes_of(len(features.data)), features.data, features.mask, f32(most), gap)
-    return total / max(2 * np.count_nonzero(features.valid[::gap]), 1)
+def _grain(features: Features) -> float:
+    height, width = features.shape
+    arguments = features.data[0], features.mask, f32(_GRAIN_STEP * features.resolution[0])
+    totals = threads.over_chunks(_sum_steps, height, *arguments, least=1 + 500_000 // width)
+    return sum(totals) / max(2 * features.area, 1)
 
 
 @kernel
-def _sum_steps(axes: Axes, planes: Floats, mask: Mask | None, most: Any, gap: int) -> float:
+def _sum_steps(plane: Floats, mask: Mask | None, most: Any, start: int, stop: int) -> float:
     total = 0.0
-    for y in range(0, planes.shape[1], gap):
-        total += _sum_row_steps(axes, planes, mask, most, y, y, 1)
-        total += _sum_row_steps(axes, planes, mask, most, y, max(y - 1, 0), 0)
+    for y in range(start, stop):
+        total += _sum_row_steps(plane, mask, most, y, y, 1)
+        total += _sum_row_steps(plane, mask, most, y, max(y - 1, 0), 0)
     return total
 
 
 @summing
 def _sum_row_steps(
-    axes: Axes, planes: Floats, mask: Mask | None, most: Any, y: int, other: int, shift: int
+    plane: Floats, mask: Mask | None, most: Any, y: int, other: int, shift: int
 ) -> Any:
-    """The distances, each up to `most`, from the pixels of a row to those of another, shifted."""
+    """The steps, each up to `most`, from the pixels of a row to those of another, shifted."""
     total = f32(0)
-    for x in range(u64(planes.shape[2] - shift)):
-        squares, beside = f32(0), x + u64(shift)
-        for channel in range(len(axes)):
-            step = planes[channel, y, x] - planes[channel, other, beside]
-            squares += step * step
-        counts = mask is None or mask[y, x] & mask[other, beside]
-        total += np.sqrt(min(squares, most * most)) if counts else f32(0)
+    for x in range(u64(plane.shape[1] - shift)):
+        step = min(abs(plane[y, x] - plane[other, x + u64(shift)]), most)
+        counts = mask is None or (mask[y, x] & mask[other, x + u64(shift)])
+        total += step if counts else f32(0)
     return total
 
 

@@ -6,10 +6,11 @@ from pydantic import Field
 
 from flowseg.base import threads
 from flowseg.base.arrays import Floats, Mask
+from flowseg.graph.engine.observing import note
 from flowseg.graph.node import node
 from flowseg.graph.settings import Useful
 from flowseg.nodes.features.backdrop_colour import backdrop_colours, pieces_touching, ring_at
-from flowseg.nodes.features.scanner_edges import scanner_edges
+from flowseg.nodes.features.scanner_edges import edge_strips
 from flowseg.nodes.features.shrink import shrink
 from flowseg.toolkit import lab_of, settle_edges
 from flowseg.toolkit.resizing import places
@@ -29,6 +30,9 @@ def remove_backdrop(
         bool,
         Field(description="Follow the backdrop into soft shadows. Blurred objects may go too."),
     ] = True,
+    scanner_edges: Annotated[
+        bool, Field(description="Drop thin grey strips along the sides, and look past dark ones.")
+    ] = True,
     largest: Annotated[bool, Field(description="Keep only the largest object.")] = False,
     trim: Annotated[
         int, Field(ge=0, le=1000, description="Pixels to take off objects' rims."), Useful(0, 10)
@@ -36,15 +40,18 @@ def remove_backdrop(
 ) -> Image:
     """Mask the backdrop: what has the border's colour and is connected to the border.
 
-    That colour is followed through falling light and soft shadows, and a scanner's edges go too. A
-    spot of it inside an object stays. Outlines are cut half-way between the colours on their sides.
+    That colour is followed through falling light and soft shadows. A spot of it inside an object
+    stays. Outlines are cut half-way between the colours on their two sides.
     """
     lab, keep = lab_of(image), np.array(image.valid)
-    colours = backdrop_colours(shrink(lab), tolerance, shadows)
-    if colours is not None:
+    colours = backdrop_colours(shrink(lab), tolerance, shadows, scanner_edges)
+    if colours is None:
+        note("The picture's border is masked, so no backdrop was looked for.")
+    else:
         squares = _squares_from(colours, lab)
         is_unlike = squares > tolerance * tolerance
-        is_unlike &= ~scanner_edges(is_unlike)
+        if scanner_edges:
+            is_unlike &= ~edge_strips(lab, is_unlike)
         keep &= ~pieces_touching(keep & ~is_unlike, ring_at(lab.shape, 0))
         _peel_halo(keep, image.valid & ~keep, squares)
         keep = settle_edges(lab, keep.astype(np.int32)).astype(np.bool_)
@@ -72,6 +79,7 @@ def _squares_from(small: Floats, lab: Lab) -> Floats:
 def _peel_halo(keep: Mask, backdrop: Mask, squares: Floats) -> None:
     """JPEG smears colour past a sharp outline. Drop pixels under half-way to the next one in."""
     for turns in range(4):
-        kept, outside, far = (np.rot90(each, turns) for each in (keep, backdrop, squares))
+        kept, outside = np.rot90(keep, turns), np.rot90(backdrop, turns)
+        far = np.rot90(squares, turns)
         rows, columns = np.nonzero(outside[:-2] & kept[1:-1])
         kept[rows + 1, columns] = 4 * far[rows + 1, columns] >= far[rows + 2, columns]

@@ -3,7 +3,11 @@
 import numpy as np
 import scipy
 
-from flowseg.base.arrays import Integers, Mask
+from flowseg.base.arrays import Floats, Integers, Mask
+from flowseg.values import Lab
+
+_NEUTRAL = 20
+"""The most chroma that paper, glass and a lid have."""
 
 
 def margin_of(shape: tuple[int, int]) -> int:
@@ -11,13 +15,21 @@ def margin_of(shape: tuple[int, int]) -> int:
     return min(max(round(0.08 * min(shape)), 4), (min(shape) - 1) // 2)
 
 
-def scanner_edges(is_unlike: Mask) -> Mask:
-    """Of what is unlike the backdrop, the thin strips that run along a third of a side or more."""
+def is_neutral(colours: Floats) -> bool:
+    """Whether most of some colours, as channels × pixels, are near grey."""
+    return bool(2 * np.count_nonzero(np.hypot(*colours[1:]) < _NEUTRAL) > colours.shape[1])
+
+
+def edge_strips(lab: Lab, is_unlike: Mask) -> Mask:
+    """Of what is unlike the backdrop, the thin grey strips along a third of a side or more."""
     margin = margin_of(is_unlike.shape)
     edges = np.zeros_like(is_unlike)
     for turns in range(4):
         side = np.rot90(is_unlike, turns)[: margin + 1]
-        np.rot90(edges, turns)[:margin] |= np.arange(margin)[:, None] < _depths(side, margin)
+        depths = _depths(side, margin)
+        outermost = np.rot90(lab.data, turns, axes=(1, 2))[:, 0]
+        if is_neutral(outermost[:, (depths > 0) & ~side.all(axis=0)]):
+            np.rot90(edges, turns)[:margin] |= np.arange(margin)[:, None] < depths
     return edges
 
 

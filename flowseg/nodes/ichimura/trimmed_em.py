@@ -83,8 +83,8 @@ def trimmed_em(
 ) -> RobustFit:
     """Fit a Gaussian mixture while rejecting outliers (Ichimura, steps 1 to 8).
 
-    Components start at the seeds. Without any, each number of them is tried on an even sample, and
-    the best is fitted to all the samples.
+    Components start at the seeds. Without any, each number of them is fitted to an even sample for
+    the curve, and the best is fitted to all. Modes are judged by those fits, splits by themselves.
     """
     if seeds is not None:
         samples = samples.select(seeds.channels)

@@ -35,6 +35,8 @@ def tabulate_interiors(
     slope: those along a sharp border, or in the middle of a thin line, count in full.
     """
     features = features.select(channels or features.channels)
+    if min(features.shape) < 5:  # it is nearly all border, where slopes are only guessed
+        return cells_of(features, cell)
     scales = tuple(f32((slope * step) ** -2) for step in features.resolution)
     weights = np.empty(features.shape, np.float32)
     threads.over_rows(_weigh, features.shape, features.data, features.mask, scales, weights)

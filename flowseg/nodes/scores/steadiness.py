@@ -5,13 +5,13 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 import PIL.Image
-import scipy
 
 from flowseg.base.arrays import Bytes
 from flowseg.graph.node import node
 from flowseg.nodes.scores.overlaps import overlaps
 from flowseg.nodes.scores.plain_scores import class_count
 from flowseg.nodes.scores.region_scores import best_matches
+from flowseg.toolkit.filters import nearest_in
 from flowseg.values import Image, Labels, Reruns, Score, Truth
 
 R = TypeVar("R", Image, Labels)
@@ -47,10 +47,7 @@ def _as_bytes(image: Image) -> Bytes:
     pixels = image.thumbnail(max(image.shape))
     if image.mask is None or not image.mask.any():
         return pixels
-    rows, columns = scipy.ndimage.distance_transform_edt(
-        ~image.mask, return_distances=False, return_indices=True
-    )
-    return np.asarray(pixels[rows, columns])
+    return pixels[nearest_in(image.mask)]
 
 
 def _cropped(raster: R) -> R:

@@ -1,11 +1,10 @@
 import numpy as np
 import pytest
 import scipy
-from skimage.color import rgb2lab
 
 from flowseg import nodes
 from flowseg.values import Image
-from tests.helpers import BLACK, BLUE, GREEN, RED, WHITE, noisy, resaved, specimen
+from tests.helpers import BLACK, BLUE, GREEN, RED, WHITE, nearer, noisy, resaved, specimen
 
 PAPER, LEAF, GREY = (240, 240, 235), (50, 120, 40), (120, 120, 120)
 Y, X = np.indices((240, 320))
@@ -32,9 +31,7 @@ def assert_close(found, expected, share=0.02):
 )
 def test_outlines_are_cut_half_way_in_cielab(colour, backdrop, sigma, radius):
     picture = scene(np.hypot(Y % 120 - 59.6, X % 107 - 53.3) < radius, colour, backdrop, sigma)
-    lab, sides = rgb2lab(picture / 255), rgb2lab(np.uint8([colour, backdrop]))
-    nearer = np.linalg.norm(lab - sides[0], axis=2) < np.linalg.norm(lab - sides[1], axis=2)
-    assert kept(picture).sum() == pytest.approx(nearer.sum(), rel=0.04)
+    assert kept(picture).sum() == pytest.approx(nearer(picture, colour, backdrop).sum(), rel=0.04)
 
 
 @pytest.mark.parametrize("backdrop", [PAPER, (0, 80, 255), GREY])
@@ -109,3 +106,20 @@ def test_the_backdrop_goes_under_uneven_light_and_a_spot_of_its_colour_stays():
     expected[3:9, 3:9] = True
     assert (nodes.remove_backdrop(Image(lit)).mask == expected).all()
     assert nodes.remove_backdrop(Image(lit), largest=True, trim=1).mask.sum() == 28 * 59
+
+
+def test_an_object_that_nearly_fills_a_dark_backdrop_stays():
+    where = (abs(Y - 119.5) < 114) & (abs(X - 159.5) < 154)
+    assert (kept(scene(where, GREEN, BLACK)) == where).all()
+    assert (kept(scene(where, WHITE, BLACK), scanner_edges=False) == where).all()
+
+
+def test_a_thin_object_along_a_side_is_no_scanners_edge():
+    where = (Y < 12) & (X > 60)
+    assert (kept(scene(where)) == where).all()
+    assert (kept(scene(where, GREY), scanner_edges=False) == where).all()
+
+
+def test_a_cut_out_is_left_alone_with_a_note(caplog):
+    assert (nodes.remove_backdrop(Image(noisy(scene(DISC), 1), DISC)).mask == DISC).all()
+    assert "border is masked" in caplog.text
