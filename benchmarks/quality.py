@@ -50,7 +50,7 @@ def compare(data: Path) -> None:
     found: dict[str, list[Any]] = {name: [] for name in [*methods, reference]}
     seconds: dict[str, list[float]] = {name: [] for name in methods}
     counts: dict[str, list[int]] = {name: [] for name in found}
-    steadiness: dict[str, list[Any]] = {name: [] for name in methods if name[0] == "`"}
+    steadiness: dict[str, list[Any]] = {name: [] for name in methods if name.strip("`") in BUILT_IN}
     for method in methods.values():
         method(decode(val_paths(data)[0]))
     for path in val_paths(data):

@@ -81,9 +81,9 @@ def stages(data: Path) -> None:
 
 
 def exactness(data: Path) -> None:
-    """Fitting to cells, against fitting to every pixel."""
+    """Fitting to the usual cells, against cells so small that each colour has its own."""
     kotera = flowseg.load("kotera")
-    fast, naive = segmenter(kotera), segmenter(kotera.swap("samples", "sample_pixels", count=10**9))
+    fast, naive = segmenter(kotera), segmenter(kotera.set("samples", cell=0.05))
     shares = [np.mean(fast(picture) == naive(picture)) for picture in map(decode, val_paths(data))]
     percentiles = [f"{share:.2%}" for share in np.percentile(shares, (50, 10))]
     print_table(
