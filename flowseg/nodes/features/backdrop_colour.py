@@ -27,14 +27,14 @@ def backdrop_colours(lab: Lab, tolerance: float, shadows: bool, has_edges: bool)
     if not ring.any():
         return None
     expected = _surface_through(lab, ring, tolerance)
-    is_like = ring & (_lengths(lab.data - expected) <= tolerance)
+    is_like = ring & (np.linalg.norm(lab.data - expected, axis=0) <= tolerance)
     if not (shadows and is_like.any()):
         return expected
     steepness = gradient(lab, _SIGMA) / _SIGMA
     limit = np.hypot(_SOFT * tolerance, 2 * np.median(steepness[is_like]))
     # Widening the outlines closes the small gaps in them.
     is_smooth = lab.valid & (scipy.ndimage.maximum_filter(steepness, 3) <= limit)
-    chroma = _lengths(expected[1:])
+    chroma = np.linalg.norm(expected[1:], axis=0)
     is_shade = _off_the_ray(lab.data, expected) <= _TINT * tolerance + _DRIFT * chroma
     is_backdrop = pieces_touching(is_smooth & is_shade, is_like)
     if not is_backdrop.any():
@@ -104,8 +104,4 @@ def _off_the_ray(colours: Floats, expected: Floats) -> Floats:
     """How far each colour is from the expected one under any strength of light."""
     ray, own = expected - _BLACK, colours - _BLACK
     strength = (own * ray).sum(axis=0) / np.maximum(np.square(ray).sum(axis=0), 1)
-    return _lengths(own - strength * ray)
-
-
-def _lengths(vectors: Floats) -> Floats:
-    return np.asarray(np.sqrt(np.square(vectors).sum(axis=0)))
+    return np.asarray(np.linalg.norm(own - strength * ray, axis=0))

@@ -67,7 +67,8 @@ def compare_reruns(
     pairs = [(labels if cropped.shape == labels.shape else _cropped(labels), cropped)]
     pairs += [(labels, other) for other in (resaved, noisy, darker)]
     agreements = [_agreement(*pair) for pair in pairs]
-    gained = [class_count(other).value - class_count(labels).value for _, other in pairs]
+    before = class_count(labels).value
+    gained = [class_count(other).value - before for _, other in pairs]
     return Reruns(np.array(agreements), np.array(gained))
 
 
