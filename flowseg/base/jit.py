@@ -59,8 +59,12 @@ def kernel(function: Function) -> Function:
 
 
 def inline(function: Function) -> Function:
-    """A helper of kernels. Python cannot call it."""
-    helper = Kernel(function, fastmath=_FASTMATH, no_cpython_wrapper=True, forceinline=True)
+    """A helper of kernels. Python cannot call it, and it can neither make nor return an array.
+
+    In return it counts no references to the arrays that it is given, which would take locks.
+    """
+    options = {"no_cpython_wrapper": True, "forceinline": True, "_nrt": False}
+    helper = Kernel(function, fastmath=_FASTMATH, **options)
     return cast(Function, helper)
 
 
