@@ -23,6 +23,7 @@ SECTIONS = {
     "rejection": quality.rejection,
     "leaves": leaves.leaves,
     "planes": ranges.planes,
+    "frames": ranges.frames,
 }
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ Bytes = NDArray[np.uint8]
 Axes = tuple[int, ...]
 """From `axes_of`. The compiler knows a tuple's length, so it can unroll loops over channels."""
 
-f32 = np.float32
+f32, f64 = np.float32, np.float64
 u64 = np.uint64
 """An index that Numba need not check for a minus sign, so that its loop can vectorise."""
 

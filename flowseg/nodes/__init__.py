@@ -39,7 +39,9 @@ from flowseg.nodes.mixtures.classifying import classify as classify
 from flowseg.nodes.mixtures.classifying import classify_by_model as classify_by_model
 from flowseg.nodes.mixtures.kmeans import kmeans as kmeans
 from flowseg.nodes.mixtures.kmeans_plus_plus import kmeans_plus_plus as kmeans_plus_plus
+from flowseg.nodes.planes.drop_spikes import drop_spikes as drop_spikes
 from flowseg.nodes.planes.grow_planes import grow_planes as grow_planes
+from flowseg.nodes.planes.measure_sensor import measure_sensor as measure_sensor
 from flowseg.nodes.planes.merge_planes import merge_planes as merge_planes
 from flowseg.nodes.planes.plane_table import plane_table as plane_table
 from flowseg.nodes.planes.refine_planes import refine_planes as refine_planes

@@ -175,6 +175,7 @@ def _hierarchies(scene: Scene) -> st.SearchStrategy[v.Hierarchy]:
 
 register(v.Image, _images)
 register(v.Depth, _depths)
+register(v.Sensor, lambda scene: _features(v.Points, scene).map(nodes.measure_sensor))
 register(v.Samples, _samples)
 register(v.Density, _densities)
 register(v.Plane, lambda scene: _densities(scene).map(lambda density: density.planes[0]))

@@ -3,7 +3,7 @@
 from flowseg.graph.value import Laws, Value, array_of
 from flowseg.values.density import Density, Plane
 from flowseg.values.depth import Depth
-from flowseg.values.features import Features, Lab, Munsell, Normals, Points
+from flowseg.values.features import Features, Lab, Munsell, Normals
 from flowseg.values.image import Image
 from flowseg.values.labels import Labels
 from flowseg.values.merging import Borders, Hierarchy, Histograms
@@ -12,9 +12,11 @@ from flowseg.values.model import Model
 from flowseg.values.outlier_curve import OutlierCurve
 from flowseg.values.outlines import Outlines
 from flowseg.values.picture import Picture
+from flowseg.values.points import Points
 from flowseg.values.samples import Samples
 from flowseg.values.scores import Overlaps, Reruns, Score, Truth
 from flowseg.values.seeds import Seeds
+from flowseg.values.sensor import Sensor
 from flowseg.values.table import Table
 
 __all__ = [
@@ -42,6 +44,7 @@ __all__ = [
     "Samples",
     "Score",
     "Seeds",
+    "Sensor",
     "Table",
     "Truth",
     "Value",

@@ -1,13 +1,18 @@
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from flowseg.base.arrays import Bytes, Floats, Mask
+from flowseg.base.arrays import Bytes, Floats, Mask, read_only
 from flowseg.drawing import rasters
 from flowseg.errors import InputError
 from flowseg.graph.value import Laws, Value, array_of
+from flowseg.kernels.range_passes import FARTHEST, read_depths
 from flowseg.values.raster import Raster
+
+_FAR = 16
+"""In widths of the scene. Any farther from its origin, single precision would blur it."""
 
 
 class Depth(Raster):
@@ -15,10 +20,12 @@ class Depth(Raster):
 
     data: Floats = array_of(np.float32)
     mask: Mask | None = array_of(np.bool_, default=None)
+    origin: tuple[float, ...] = (0.0, 0.0, 0.0)
+    """What x, y, z are measured from: a place among them, if the file's own origin is far away."""
 
     @classmethod
     def from_array(cls, array: ArrayLike) -> "Depth":
-        """From rows × columns of depth, or × 3 of x, y, z. NaN, infinity and 0 are holes."""
+        """From rows × columns of depth, or × 3 of x, y, z. NaN, inf, 0 and 65535 are holes."""
         given = np.asarray(array)
         data = given[..., None] if given.ndim == 2 else given
         if data.ndim != 3 or data.shape[2] not in (1, 3) or data.dtype.kind not in "iuf":
@@ -30,10 +37,31 @@ class Depth(Raster):
             if (data != data[..., :1]).any():
                 raise InputError("this is a colour picture, not depth. Give the sensor's own file.")
             data = data[..., :1]
-        valid = (np.abs(data) < 1e18).all(axis=2) & data.any(axis=2)
         if isinstance(array, np.ma.MaskedArray):
-            valid &= ~np.ma.getmaskarray(array).reshape(*valid.shape, -1).any(axis=2)
-        return cls(np.where(valid, np.moveaxis(data, 2, 0), 0), None if valid.all() else valid)
+            data = np.where(np.ma.getmaskarray(array).reshape(data.shape), np.nan, data)
+        return cls._from_depths(data[..., 0]) if data.shape[2] == 1 else cls._from_places(data)
+
+    @classmethod
+    def _from_depths(cls, stored: NDArray[Any]) -> "Depth":
+        with np.errstate(over="ignore"):
+            stored = read_only(stored, np.uint16 if stored.dtype == np.uint16 else np.float32)
+        data, valid = np.empty(stored.shape, np.float32), np.empty(stored.shape, np.bool_)
+        read_depths(stored.ravel(), data.ravel(), valid.ravel())
+        return cls(data[None], None if valid.all() else valid)
+
+    @classmethod
+    def _from_places(cls, stored: NDArray[Any]) -> "Depth":
+        places = np.array(np.moveaxis(stored, 2, 0), np.result_type(stored, np.float32), order="C")
+        valid = (np.abs(places) < FARTHEST).all(axis=0) & places.any(axis=0)
+        origin, found = np.zeros(3), np.flatnonzero(valid)
+        if found.size:
+            some = places.reshape(3, -1)[:, found[:: found.size // 1000 + 1]]
+            middle = np.median(some, axis=1)
+            if np.abs(middle).max() > _FAR * 2 * np.median(np.abs(some.T - middle).max(axis=1)):
+                origin = middle
+                places -= middle[:, None, None]
+        np.copyto(places, 0, where=~valid)
+        return cls(places, None if valid.all() else valid, tuple(origin.tolist()))
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -48,7 +76,8 @@ class Depth(Raster):
 
     def greys(self) -> Bytes:
         """Light where near and dark where far."""
-        distance = np.linalg.norm(np.where(self.valid, self.data, 0).astype(np.float64), axis=0)
+        places = np.where(self.valid, self.data, 0).astype(np.float64)
+        distance = places[-1] if any(self.origin) else np.linalg.norm(places, axis=0)
         return np.asarray(235 - 0.8 * rasters.stretched(distance[..., None], self.valid), np.uint8)
 
     def png(self, context: Sequence[Value] = ()) -> bytes:

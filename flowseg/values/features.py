@@ -92,17 +92,6 @@ class Munsell(Features):
         yield from super().layout()
 
 
-class Points(Features):
-    """The place in space that each pixel sees. The resolution is the usual gap between pixels."""
-
-    channels: tuple[str, ...] = ("x", "y", "z")
-    resolution: tuple[float, ...] = (1.0, 1.0, 1.0)
-
-    def layout(self) -> Laws:
-        yield "channels are x, y, z", self.channels == ("x", "y", "z")
-        yield from super().layout()
-
-
 class Normals(Features):
     """Unit surface normals."""
 

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 import flowseg
+from benchmarks import ranges, rooms
 from benchmarks.leaves import area_errors, symptom_iou
-from benchmarks.ranges import planes_found
+from benchmarks.measuring import decode
 
 SLACK = 0.003
 """Another processor's rounding moves a few pixels, and now and then a whole region."""
@@ -51,9 +52,46 @@ def test_symptoms_and_areas_of_leaves(data):
 
 
 @pytest.mark.parametrize(
-    ("scene", "covering", "planes"), [("ICL-NUIM", 0.977, 16), ("SynPEB", 0.981, 37)]
+    ("name", "settings", "covering", "planes"),
+    [
+        ("ICL-NUIM", {}, 0.982, 16),
+        # Its labels part one wall in three, where things stand in front of it.
+        ("SynPEB", {}, 0.935, 35),
+        ("SynPEB", {"merge.gap": 0}, 0.981, 37),
+    ],
 )
-def test_planes_in_the_labelled_scenes(data, scene, covering, planes):
-    found = planes_found(data, scene)
+def test_planes_in_the_labelled_scenes(data, name, settings, covering, planes):
+    depth, camera, ids = ranges.SCENES[name](data)
+    found = ranges.found(ranges.ours(camera, settings)(depth), ids)
     assert found.covering >= covering - SLACK
     assert found.planes >= planes
+
+
+def test_nine_planes_in_ten_are_found_in_generated_rooms():
+    seeds = ranges.ROOM_SEEDS[:10]
+    scenes = (scene for sensor in rooms.SENSORS for scene in ranges.generated(sensor, seeds))
+    found = ranges.found_in(scenes, ranges.ours, ranges.LEAST_PIXELS)
+    assert found.planes >= 0.9 * found.true_planes > 400
+
+
+@pytest.mark.parametrize("shift", [0, 3, 5])
+@pytest.mark.parametrize("frame", range(4))
+def test_a_stereo_frame_has_few_planes_that_hold_more_than_opencvs(data, frame, shift):
+    depth = decode(data / f"range/realsense/depth_{frame}.png")[shift:, shift:].copy()
+    camera = ranges.REALSENSE | {key: ranges.REALSENSE[key] - shift for key in ("cx", "cy")}
+    ours, theirs = (ranges.sizes_of(find(camera)(depth)) for find in (ranges.ours, ranges.opencv))
+    assert len(ours) <= 30
+    assert ours[:8].sum() >= theirs[:8].sum()
+
+
+def test_floor_wall_door_and_box_are_apart_and_square_in_a_stereo_frame(data):
+    pipeline = flowseg.load("planes").set("points", **ranges.REALSENSE)
+    result = pipeline.run(depth=data / "range/realsense/depth_0.png", cache=False)
+    places = {"floor": (420, 300), "wall": (30, 250), "door": (100, 560), "box": (220, 240)}
+    labels = [np.asarray(result["labels"])[place] for place in places.values()]
+    assert len(set(labels) - {0}) == 4
+    table = result["planes"]
+    floor, *upright = np.column_stack([table["nx"], table["ny"], table["nz"]])[
+        np.subtract(labels, 1)
+    ]
+    assert np.abs(np.array(upright) @ floor).max() < np.sin(np.radians(6))

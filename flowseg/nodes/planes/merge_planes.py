@@ -1,24 +1,28 @@
-from typing import Annotated, Any
+import math
+from typing import Annotated
 
 import numpy as np
 from pydantic import Field
 
-from flowseg.base.arrays import Doubles, Floats, Ids, Integers, Mask
-from flowseg.base.jit import kernel
 from flowseg.graph.node import node
 from flowseg.graph.settings import Useful
-from flowseg.nodes.planes.noise import noise_of
-from flowseg.nodes.planes.plane_fits import PlaneFits
-from flowseg.toolkit import borders
-from flowseg.values import Labels, Points
+from flowseg.kernels.range_passes import BLOCK
+from flowseg.nodes.planes.agglomeration import Rule, agglomerate
+from flowseg.nodes.planes.continuations import continuations
+from flowseg.nodes.planes.fits import planes_of
+from flowseg.nodes.planes.measure_sensor import measure_sensor
+from flowseg.nodes.planes.sight import Sight
+from flowseg.nodes.planes.survey import aligned, survey
+from flowseg.values import Labels, Points, Sensor
 
-_LEAST_COSINE = 0.95
+_LEAST_COSINE = math.cos(math.radians(20))
 
 
 @node
 def merge_planes(
     points: Points,
     labels: Labels,
+    sensor: Sensor | None = None,
     *,
     tolerance: Annotated[
         float,
@@ -26,84 +30,27 @@ def merge_planes(
         Useful(1, 8, log=True),
     ] = 2.5,
     gap: Annotated[
-        int,
-        Field(ge=0, le=10**6, description="The widest hole or occluder to cross, in pixels."),
-        Useful(0, 100),
-    ] = 20,
+        int | None,
+        Field(
+            ge=0,
+            le=10**6,
+            description="The widest hole or occluder to cross, in pixels. By default it is 1.5 "
+            "times the smaller region's width, and at least 20.",
+        ),
+        Useful(0, 300),
+    ] = None,
 ) -> Labels:
     """Merge regions of one plane that touch, or are parted only by holes and things in front.
 
-    Largest first, each region takes in the neighbours that fit a plane together with it.
+    A slight, even warp is allowed for, but no crease or step. Without `sensor`, it is measured.
     """
-    labels.require_same_size(points)
-    labels = labels.masked(points.mask)
-    fits, noise = PlaneFits.of(points, labels), noise_of(points)
-    counts, means, scatters = fits
-    variances = np.bincount(labels.ids.ravel(), np.square(noise).ravel()) / np.maximum(counts, 1)
-    equations = fits.equations()
-    hidden = _pairs_across_occluders(
-        points, labels, np.float32(2 * tolerance) * noise, equations, gap
-    )
-    pairs = np.concatenate([borders(labels)[0], hidden])
-
-    owners, is_free = np.arange(len(counts)), counts > 0
-    for large in np.argsort(-counts, kind="stable"):
-        if not is_free[large]:
-            continue
-        is_free[large] = False
-        while True:
-            near = np.unique(pairs[(owners[pairs] == large).any(axis=1)])
-            near = near[is_free[near]]
-            joint = fits.joined(large, near)
-            planes = joint.equations()
-            misfit = np.maximum(
-                fits.mean_squares(near, planes) / variances[near],
-                fits.mean_squares(np.full_like(near, large), planes) / variances[large],
-            )
-            misfit[np.abs((planes * equations[near])[:, :3].sum(axis=1)) < _LEAST_COSINE] = np.inf
-            if not (misfit < tolerance * tolerance).any():
-                break
-            best = misfit.argmin()
-            counts[large], means[large], scatters[large] = (part[best] for part in joint)
-            owners[near[best]], is_free[near[best]] = large, False
-    return labels.relabelled(owners)
-
-
-def _pairs_across_occluders(
-    points: Points, labels: Labels, tolerances: Floats, planes: Doubles, gap: int
-) -> Integers:
-    pairs = []
-    scene: list[Any] = [points.data, labels.valid, tolerances, labels.ids]
-    for axis in (-2, -1):  # along the rows, then along the columns
-        data, valid, limits, ids = (array.swapaxes(-2, axis).copy() for array in scene)
-        beyond = np.zeros_like(ids)
-        _find_continuations(data, valid, limits, planes, ids, gap, beyond)
-        pairs.append(np.column_stack([ids[beyond > 0], beyond[beyond > 0]]))
-    return np.unique(np.concatenate(pairs), axis=0).astype(np.int64)
-
-
-@kernel
-def _find_continuations(
-    points: Floats, valid: Mask, tolerances: Floats, planes: Doubles, ids: Ids, reach: int, out: Ids
-) -> None:
-    """At each region's right-hand edge, the region in which its plane comes back into view.
-
-    The search passes holes and whatever stands in front of the plane, and ends at anything behind.
-    """
-    height, width = ids.shape
-    for y in range(height):
-        for edge in range(width - 1):
-            label = ids[y, edge]
-            if label == 0 or ids[y, edge + 1] == label:
-                continue
-            for x in range(edge + 1, min(edge + 2 + reach, width)):
-                ahead = -planes[label, 3]
-                for axis in range(3):
-                    ahead += planes[label, axis] * points[axis, y, x]
-                if not valid[y, x] or ahead > tolerances[y, x]:
-                    continue
-                if ahead < -tolerances[y, x]:
-                    break
-                if ids[y, x]:
-                    out[y, edge] = ids[y, x]
-                    break
+    points, labels = aligned(points, labels)
+    sight = Sight.of(sensor or measure_sensor(points))
+    sums, pixels, soles = survey(points, labels.ids, labels.highest + 1, sight)
+    reaches = np.maximum(1.5 * np.sqrt(pixels), 20) if gap is None else np.full_like(pixels, gap)
+    usual_width = math.sqrt(pixels.sum() / max(np.count_nonzero(pixels), 1))
+    stride = min(1 + int(usual_width / 4), BLOCK)
+    scene = points.data, points.readings, labels.ids, soles
+    pairs = continuations(*scene, planes_of(sums, pixels, sight), sight, reaches, stride)
+    rule = Rule(float(tolerance) ** 2, _LEAST_COSINE, allows_bends=True)
+    return labels.relabelled(agglomerate(sums, pixels, pairs, sight, rule))

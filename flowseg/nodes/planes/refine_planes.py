@@ -1,74 +1,113 @@
 from typing import Annotated
 
 import numpy as np
+from pydantic import Field
 
-from flowseg.base import threads
-from flowseg.base.arrays import Doubles, Floats, Ids, Mask
+from flowseg.base.arrays import Doubles, Floats, Ids, Mask, u64
 from flowseg.base.jit import kernel
 from flowseg.graph.node import node
 from flowseg.graph.settings import Useful
-from flowseg.nodes.planes.noise import PlaneTolerance, noise_of
-from flowseg.nodes.planes.plane_fits import PlaneFits, distance_from
+from flowseg.kernels.point_moments import (
+    centre_of,
+    error_at,
+    moments_in,
+    place_at,
+    plane_in,
+    scatter_along,
+)
+from flowseg.kernels.range_passes import BLOCK
+from flowseg.nodes.planes.fits import ROUGHNESS, planes_of
+from flowseg.nodes.planes.measure_sensor import measure_sensor
+from flowseg.nodes.planes.pixel_costs import misfit
+from flowseg.nodes.planes.sight import PlaneTolerance, Sight, distance_to, variance_on
+from flowseg.nodes.planes.survey import aligned, survey
+from flowseg.nodes.planes.sweeps import sweep
 from flowseg.toolkit.shared_settings import Rounds
-from flowseg.values import Labels, Points
+from flowseg.values import Labels, Points, Sensor
 
-_NEIGHBOUR_PULL = 0.02
-_STEPS_BETWEEN_FITS = 6
+_SLIVER = 150
 
 
 @node
 def refine_planes(
     points: Points,
     labels: Labels,
+    sensor: Sensor | None = None,
     *,
     tolerance: PlaneTolerance = 5.0,
-    rounds: Annotated[Rounds, Useful(1, 8)] = 3,
+    rounds: Annotated[Rounds, Useful(1, 8)] = 1,
+    contest: Annotated[
+        bool, Field(description="If false, only pixels with no label change.")
+    ] = True,
 ) -> Labels:
-    """Move each pixel to the nearest of the planes around it, and fit the planes again.
+    """Fit each region's plane, and move its borders to the pixel, by distance and by slope.
 
-    Planes spread into the creases, where normals are unreliable, and shed pixels that are off them.
+    Planes shed what is off them. One that is edge-on, too small for its noise, or worn down to a
+    sliver is dissolved. Without `sensor`, it is measured.
     """
-    labels.require_same_size(points)
-    labels = labels.masked(points.mask)
-    cloud = points.data, np.array(labels.valid), np.float32(tolerance) * noise_of(points)
+    points, labels = aligned(points, labels)
+    sight, ids = Sight.of(sensor or measure_sensor(points)), labels.ids.copy()
     for _ in range(rounds):
-        planes, ids = PlaneFits.of(points, labels).equations(), labels.ids.copy()
-        for _ in range(_STEPS_BETWEEN_FITS):
-            before, ids = ids, np.empty_like(ids)
-            arguments = cloud, planes, before, ids
-            if not any(threads.over_rows(_move_to_nearest_planes, ids.shape, *arguments)):
-                break
-        labels = Labels(ids, labels.mask)
-    return labels
+        sums, pixels, soles = survey(points, ids, labels.highest + 1, sight)
+        planes = planes_of(sums, pixels, sight)
+        if contest:
+            _dissolve(ids, (pixels > 0) & np.isnan(planes[:, 0]))
+            _shed(
+                points.data, points.block_moments, soles, planes, sight, float(tolerance) ** 2, ids
+            )
+        gains = sweep(points, ids, planes, sight, tolerance, contest=contest)
+        left = pixels + gains
+        if _dissolve(ids, (left > 0) & (left < np.minimum(2 / 3 * pixels, _SLIVER))):
+            sweep(points, ids, planes, sight, tolerance, contest=False)
+        if not gains.any():
+            break
+    return Labels(ids, labels.mask)
+
+
+def _dissolve(ids: Ids, is_lost: Mask) -> bool:
+    """Give 0 to these ids' pixels. Returns whether there are any such ids."""
+    if not is_lost.any():
+        return False
+    table = np.where(is_lost, 0, np.arange(len(is_lost), dtype=np.int32))
+    _clear(ids.ravel(), table)
+    return True
 
 
 @kernel
-def _move_to_nearest_planes(
-    cloud: tuple[Floats, Mask, Floats], planes: Doubles, ids: Ids, out: Ids, start: int, stop: int
-) -> int:
-    """One step of moving each pixel to the nearest plane around it, or 0. Returns the changes."""
-    points, valid, tolerances = cloud
-    height, width = ids.shape
-    changed = 0
-    for y in range(start, stop):
-        top, bottom = max(y - 1, 0), min(y + 2, height)
-        for x in range(width):
-            left, right = max(x - 1, 0), min(x + 2, width)
-            winner, least, seen = 0, np.inf, 0
-            for row in range(top, bottom):
-                for column in range(left, right):
-                    label = ids[row, column]
-                    if label == 0 or label == seen or not valid[y, x]:
-                        continue
-                    seen = label
-                    cost = (distance_from(points, y, x, planes[label]) / tolerances[y, x]) ** 2
-                    if cost > 1:
-                        continue
-                    for other_row in range(top, bottom):
-                        for other_column in range(left, right):
-                            cost -= _NEIGHBOUR_PULL * (ids[other_row, other_column] == label)
-                    if cost < least:
-                        winner, least = label, cost
-            out[y, x] = winner
-            changed += winner != ids[y, x]
-    return changed
+def _clear(ids: Ids, table: Ids) -> None:
+    for i in range(ids.size):
+        ids[i] = table[np.uint32(ids[i])]
+
+
+@kernel
+def _shed(
+    points: Floats,
+    blocks: Doubles,
+    soles: Ids,
+    planes: Doubles,
+    sight: Sight,
+    limit: float,
+    ids: Ids,
+) -> None:
+    """Inside regions, where no sweep looks. A block's moments tell whether any pixel can be off."""
+    table, (height, width) = blocks.reshape(-1, 10), ids.shape
+    for band in range(soles.shape[0]):
+        for block in range(soles.shape[1]):
+            label = soles[band, block]
+            if label <= 0:
+                continue
+            sums, plane = moments_in(table, band * soles.shape[1] + block), plane_in(planes, label)
+            centre = centre_of(sums)
+            distance = distance_to(centre, sight)
+            variance = variance_on(plane, distance, sight)
+            beyond_noise = max(scatter_along(sums, plane) - sums[0] * variance, 0.0)
+            worst = error_at(centre, plane) ** 2 + beyond_noise
+            if 2 * worst <= limit * variance * planes[label, ROUGHNESS]:
+                continue
+            for y in range(band * BLOCK, min((band + 1) * BLOCK, height)):
+                for x in range(block * BLOCK, min((block + 1) * BLOCK, width)):
+                    if (
+                        misfit(place_at(points, y, x), distance, planes, label, sight, limit)
+                        == np.inf
+                    ):
+                        ids[u64(y), u64(x)] = 0

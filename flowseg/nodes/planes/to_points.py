@@ -3,6 +3,8 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
+from flowseg.base.arrays import Doubles, Floats, Mask, f32, read_only
+from flowseg.base.jit import kernel
 from flowseg.errors import InputError
 from flowseg.graph.node import node
 from flowseg.graph.settings import Useful
@@ -43,23 +45,55 @@ def to_points(
 
     x runs right, y down and z away from the camera. An xyz image is only scaled.
     """
-    data = np.where(depth.valid, depth.data, 0).astype(np.float64) * depth_scale
-    if len(data) == 1:
-        height, width = depth.shape
+    height, width = depth.shape
+    focal = fx or fy
+    if len(depth.data) == 3:
+        data = depth.data * np.float32(depth_scale)
+    elif focal or pixel_size:
         across = np.arange(width) - ((width - 1) / 2 if cx is None else cx)
-        down = np.arange(height)[:, None] - ((height - 1) / 2 if cy is None else cy)
-        z, size = data[0], np.full(depth.shape, pixel_size or 0.0)
-        focal = fx or fy
-        if not (focal or pixel_size):
-            raise InputError(
-                "depth gives no planes without the view that it was taken from. Set fx, a camera's "
-                "focal length in pixels, or pixel_size if the view is orthographic, as in "
-                "--set points.fx=525."
-            )
-        widths, heights = (z / focal, z / (fy or focal)) if focal else (size, size)
-        data = np.stack([across * widths, down * heights, z])
-    if np.abs(data).max() > 1e18:
-        raise InputError("the points are too far away. Check depth_scale.")
-    gaps = np.linalg.norm(np.diff(data, axis=2), axis=0)[depth.valid[:, 1:] & depth.valid[:, :-1]]
-    gap = float(np.median(gaps)) if gaps.size else 0.0
-    return Points(data.astype(np.float32), resolution=(gap or depth_scale,) * 3, mask=depth.mask)
+        down = np.arange(height) - ((height - 1) / 2 if cy is None else cy)
+        sizes = (1 / focal, 1 / (fy or focal)) if focal else (pixel_size or 0.0,) * 2
+        data = np.empty((3, height, width), np.float32)
+        _project(depth.data[0], depth_scale, across * sizes[0], down * sizes[1], bool(focal), data)
+    else:
+        raise InputError(
+            "depth gives no planes without the view that it was taken from. Set fx, a camera's "
+            "focal length in pixels, or pixel_size if the view is orthographic, as in "
+            "--set points.fx=525."
+        )
+    gaps = np.sort(_some_gaps(data, read_only(depth.valid, None)))
+    gap = float(gaps[len(gaps) // 2]) if gaps.size else 0.0
+    origin = tuple(depth_scale * part for part in depth.origin)
+    return Points(data, resolution=(gap or depth_scale,) * 3, mask=depth.mask, origin=origin)
+
+
+@kernel
+def _project(
+    depth: Floats, scale: float, across: Doubles, down: Doubles, is_pinhole: bool, out: Floats
+) -> None:
+    sideways = across.astype(np.float32)
+    for row in range(depth.shape[0]):
+        for column in range(depth.shape[1]):
+            z = depth[row, column] * f32(scale)
+            spread = z if is_pinhole else f32(1)
+            out[0, row, column] = sideways[column] * spread
+            out[1, row, column] = f32(down[row]) * spread
+            out[2, row, column] = z
+
+
+@kernel
+def _some_gaps(points: Floats, valid: Mask) -> Doubles:
+    """The distance from a point to the next in its row, at about a thousand places."""
+    height, width = valid.shape
+    stride = 1 + int(np.sqrt(valid.size / 1000))
+    gaps, count = np.empty((height // stride + 1) * (width // stride + 1)), 0
+    for row in range(0, height, stride):
+        for column in range(0, width - 1, stride):
+            if valid[row, column] and valid[row, column + 1]:
+                gaps[count] = 0
+                for axis in range(3):
+                    gaps[count] += (
+                        float(points[axis, row, column + 1] - points[axis, row, column]) ** 2
+                    )
+                count += 1
+    return np.sqrt(gaps[:count])
