@@ -60,7 +60,8 @@ class TrimmedEM:
         used = weights > 0
         if self.max_spread is not None:
             spreads = self.floor * np.sqrt(variances.max(axis=1))
-            used &= spreads <= max(self.max_spread, 2.5 * spreads[weights.argmax()])
+            is_narrow = spreads <= max(self.max_spread, 2.5 * spreads[weights.argmax()])
+            used &= is_narrow | (weights >= weights.sum() / 5)  # creases are never so many
         covariances = (axes.mT * variances[:, None]) @ axes * np.outer(unit, unit)
         return Mixture(
             means[used] * unit,

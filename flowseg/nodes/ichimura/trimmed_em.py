@@ -68,7 +68,7 @@ def trimmed_em(
         float | None,
         Field(
             gt=0,
-            description="Drop components wider than this many resolutions and 2.5× the heaviest.",
+            description="Drop minor components over this many resolutions and 2.5× the heaviest.",
         ),
         Useful(5, 60, log=True),
     ] = None,
