@@ -95,3 +95,15 @@ def test_floor_wall_door_and_box_are_apart_and_square_in_a_stereo_frame(data):
         np.subtract(labels, 1)
     ]
     assert np.abs(np.array(upright) @ floor).max() < np.sin(np.radians(6))
+
+
+@pytest.mark.parametrize("frame", range(4))
+def test_ichimura_range_tells_the_floor_from_what_stands_on_it(data, frame):
+    path = data / f"range/realsense/depth_{frame}.png"
+    pipeline = flowseg.load("ichimura-range").set("points", **ranges.REALSENSE)
+    result = pipeline.run(depth=path, cache=False, keep=["features"])
+    labels, normals = np.asarray(result["labels"]), result["features"].data
+    floor, box = labels[465, 300], labels[[220, 250, 150, 100][frame], [240, 500, 400, 300][frame]]
+    assert min(floor, box) > 0
+    one, other = (normals[:, labels == label].mean(axis=1) for label in (floor, box))
+    assert abs(one @ other) < np.sin(np.radians(15)) * np.linalg.norm(one) * np.linalg.norm(other)
