@@ -5,6 +5,9 @@ from typing import Any
 from flowseg.base.arrays import Doubles, Floats, f64, u64
 from flowseg.base.jit import inline
 
+BLOCK = 8
+"""The side of the squares whose moments are kept, in pixels."""
+
 Vector = tuple[float, float, float]
 Plane = tuple[float, float, float, float]
 """n and d, with n·p = d."""

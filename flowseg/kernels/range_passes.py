@@ -1,26 +1,45 @@
 """Passes over range images."""
 
+import math
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from flowseg.base.arrays import Doubles, Floats, Mask, u64
-from flowseg.base.jit import kernel
-from flowseg.kernels.point_moments import NOTHING, added, moments_of, place_at, store
-
-BLOCK = 8
-"""The side of a block, in pixels."""
+from flowseg.base.arrays import Doubles, Floats, Integers, Mask, u64
+from flowseg.base.jit import inline, kernel
+from flowseg.kernels.point_moments import BLOCK, NOTHING, added, moments_of, place_at, store
 
 FARTHEST = 1e18
+NO_DATA = -9999
+"""How elevation models and surveys mark a hole."""
 _NO_READING = 65535
+
+
+def some_readings(valid: Mask, count: int) -> tuple[Integers, Integers]:
+    """The rows and columns of about so many valid pixels, spread evenly over those."""
+    step = np.count_nonzero(valid) // count + 1
+    while math.gcd(step, 2 * valid.shape[1]) > 1:  # or it would keep to some columns
+        step += 1
+    return np.divmod(step * np.flatnonzero(valid.ravel()[::step]), valid.shape[1])
+
+
+@inline
+def gap_to_next(valid: Mask, y: int, x: int, down: int, right: int) -> int:
+    """How many steps lead to the next reading in a direction, or 0 if more than three."""
+    for steps in range(1, 4):
+        row, column = y + steps * down, x + steps * right
+        if row < valid.shape[0] and column < valid.shape[1] and valid[row, column]:
+            return steps
+    return 0
 
 
 @kernel
 def read_depths(stored: NDArray[Any], out: Floats, valid: Mask) -> None:
     for i in range(stored.size):
         depth = np.float32(stored[i])
-        valid[i] = (abs(depth) < np.float32(FARTHEST)) & (depth != 0) & (depth != _NO_READING)
+        is_mark = (depth == 0) | (depth == _NO_READING) | (depth == NO_DATA)
+        valid[i] = (abs(depth) < np.float32(FARTHEST)) & (not is_mark)
         out[i] = depth if valid[i] else np.float32(0)
 
 

@@ -8,7 +8,7 @@ from flowseg.base.arrays import Bytes, Floats, Mask, read_only
 from flowseg.drawing import rasters
 from flowseg.errors import InputError
 from flowseg.graph.value import Laws, Value, array_of
-from flowseg.kernels.range_passes import FARTHEST, read_depths
+from flowseg.kernels.range_passes import FARTHEST, NO_DATA, read_depths, some_readings
 from flowseg.values.raster import Raster
 
 _FAR = 16
@@ -21,11 +21,14 @@ class Depth(Raster):
     data: Floats = array_of(np.float32)
     mask: Mask | None = array_of(np.bool_, default=None)
     origin: tuple[float, ...] = (0.0, 0.0, 0.0)
-    """What x, y, z are measured from: a place among them, if the file's own origin is far away."""
+    """What x, y, z are measured from: 0, or their middle on an axis whose own 0 is far away."""
 
     @classmethod
     def from_array(cls, array: ArrayLike) -> "Depth":
-        """From rows × columns of depth, or × 3 of x, y, z. NaN, inf, 0 and 65535 are holes."""
+        """From rows × columns of depth, or × 3 of x, y, z.
+
+        NaN, infinity, 0, -9999 and a depth of 65535 are holes.
+        """
         given = np.asarray(array)
         data = given[..., None] if given.ndim == 2 else given
         if data.ndim != 3 or data.shape[2] not in (1, 3) or data.dtype.kind not in "iuf":
@@ -38,7 +41,8 @@ class Depth(Raster):
                 raise InputError("this is a colour picture, not depth. Give the sensor's own file.")
             data = data[..., :1]
         if isinstance(array, np.ma.MaskedArray):
-            data = np.where(np.ma.getmaskarray(array).reshape(data.shape), np.nan, data)
+            is_masked = np.ma.getmaskarray(array).reshape(*data.shape[:2], -1)
+            data = np.where(is_masked.any(axis=2, keepdims=True), np.nan, data)
         return cls._from_depths(data[..., 0]) if data.shape[2] == 1 else cls._from_places(data)
 
     @classmethod
@@ -52,14 +56,10 @@ class Depth(Raster):
     @classmethod
     def _from_places(cls, stored: NDArray[Any]) -> "Depth":
         places = np.array(np.moveaxis(stored, 2, 0), np.result_type(stored, np.float32), order="C")
-        valid = (np.abs(places) < FARTHEST).all(axis=0) & places.any(axis=0)
-        origin, found = np.zeros(3), np.flatnonzero(valid)
-        if found.size:
-            some = places.reshape(3, -1)[:, found[:: found.size // 1000 + 1]]
-            middle = np.median(some, axis=1)
-            if np.abs(middle).max() > _FAR * 2 * np.median(np.abs(some.T - middle).max(axis=1)):
-                origin = middle
-                places -= middle[:, None, None]
+        valid = ((np.abs(places) < FARTHEST) & (places != NO_DATA)).all(axis=0) & places.any(axis=0)
+        origin = _origin_for(places, valid)
+        if origin.any():
+            places -= origin[:, None, None]
         np.copyto(places, 0, where=~valid)
         return cls(places, None if valid.all() else valid, tuple(origin.tolist()))
 
@@ -84,3 +84,19 @@ class Depth(Raster):
         return rasters.png(
             rasters.chequered(rasters.shrink(self.greys()), rasters.shrink(self.valid))
         )
+
+
+def _origin_for(places: NDArray[Any], valid: Mask) -> NDArray[Any]:
+    some = places[:, *some_readings(valid, 1000)]
+    if not some.size:
+        return np.zeros(3)
+    middle = np.median(some, axis=1)
+    width = 2 * np.median(np.abs(some.T - middle).max(axis=1))
+    origin = np.where(np.abs(middle) > _FAR * width, middle, 0)
+    rounding = np.spacing(np.abs(origin).max())
+    if 0 < 2 * np.ptp(some, axis=1).max() / min(valid.shape) < rounding:
+        raise InputError(
+            f"so far from their origin, {places.dtype} has rounded these points to steps of "
+            f"{rounding:g}. Export them again as float64, or nearer to it."
+        )
+    return origin

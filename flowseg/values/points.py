@@ -5,7 +5,8 @@ import numpy as np
 from flowseg.base import threads
 from flowseg.base.arrays import Doubles, Mask, read_only
 from flowseg.graph.value import Laws
-from flowseg.kernels.range_passes import BLOCK, sum_blocks
+from flowseg.kernels.point_moments import BLOCK
+from flowseg.kernels.range_passes import sum_blocks
 from flowseg.values.features import Features
 
 

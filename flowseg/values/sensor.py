@@ -13,7 +13,7 @@ class Sensor(Value):
     """
 
     viewpoint: tuple[float, ...]
-    """x, y, z and 1; or for an orthographic view, the unit direction towards it and 0."""
+    """x, y, z from `Points.origin`, and 1; or if orthographic, the unit direction to it, and 0."""
     distance: float
     """It is 1 in an orthographic view."""
     gap: float
@@ -34,7 +34,7 @@ class Sensor(Value):
     def laws(self) -> Laws:
         lengths = self.distance, self.gap, self.blur, self.grain, self.ripples, self.waves
         yield "all is finite", all(map(math.isfinite, (*self.viewpoint, *lengths)))
-        yield "the distance and the gap are positive", min(self.distance, self.gap) > 0
+        yield "the distance, gap and blur are positive", min(lengths[:3]) > 0
         yield "noise is not negative", min(lengths) >= 0
         yield "the power is 0, 1 or 2", self.power in (0, 1, 2)
 

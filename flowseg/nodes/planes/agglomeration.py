@@ -7,6 +7,7 @@ import numpy as np
 from flowseg.base.arrays import Doubles, Ids, u64
 from flowseg.base.jit import inline, kernel
 from flowseg.kernels.point_moments import (
+    BLOCK,
     Moments,
     added,
     centre_of,
@@ -18,9 +19,8 @@ from flowseg.kernels.point_moments import (
     scatter_along,
     store,
 )
-from flowseg.kernels.range_passes import BLOCK
 from flowseg.nodes.planes.fits import fit
-from flowseg.nodes.planes.sight import Sight, blur_on, distance_to, loudness_at, variance_on
+from flowseg.nodes.planes.sight import Sight, blur_on, loudness_at, squared_distance_to, variance_on
 
 _SQUARES, _LOUDNESS, _DISTANCE, _PIXELS = 4, 5, 6, 7
 Summary = Any
@@ -105,7 +105,7 @@ def _ends(pairs: Ids, pair: int, owners: Ids, pixels: Doubles) -> tuple[int, int
 @inline
 def _summary(sums: Moments, pixels: float, sight: Sight) -> Summary:
     plane, squares = fit(sums, sight)
-    distance = distance_to(centre_of(sums), sight)
+    distance = squared_distance_to(centre_of(sums), sight)
     return (*plane, squares, loudness_at(distance, sight), distance, pixels)
 
 

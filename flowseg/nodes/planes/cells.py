@@ -7,6 +7,7 @@ import numpy as np
 from flowseg.base.arrays import Doubles, Floats, Ids, Integers, Mask, read_only, u64
 from flowseg.base.jit import kernel
 from flowseg.kernels.point_moments import (
+    BLOCK,
     NOTHING,
     added,
     centre_of,
@@ -15,9 +16,15 @@ from flowseg.kernels.point_moments import (
     place_at,
     store,
 )
-from flowseg.kernels.range_passes import BLOCK
 from flowseg.nodes.planes.fits import fit
-from flowseg.nodes.planes.sight import EDGE_ON, Sight, blur_on, distance_to, loudness_at, slant_of
+from flowseg.nodes.planes.sight import (
+    EDGE_ON,
+    Sight,
+    blur_on,
+    loudness_at,
+    slant_of,
+    squared_distance_to,
+)
 from flowseg.nodes.planes.survey import find_soles
 from flowseg.values import Points
 
@@ -83,7 +90,7 @@ def flat_pieces(grid: Ids, sums: Doubles, sight: Sight, limit: float) -> tuple[D
     for cell in range(len(sums)):
         own = moments_in(sums, cell)
         plane, error = fit(own, sight)
-        distance = distance_to(centre_of(own), sight)
+        distance = squared_distance_to(centre_of(own), sight)
         loudness, slant = loudness_at(distance, sight), slant_of(plane, distance)
         noise = loudness * (sight.grain + 0.375 * sight.ripples) + sight.blur * slant
         if own[0] >= _FEWEST and slant < 4 * EDGE_ON and error <= limit / 3 * noise * (own[0] - 3):
@@ -118,7 +125,7 @@ def _join_squares(
                 if not are_whole:
                     continue
                 plane, error = fit(joint, sight)
-                distance = distance_to(centre_of(joint), sight)
+                distance = squared_distance_to(centre_of(joint), sight)
                 along = min(sight.ripples * side**2, 0.3 * sight.waves) + 9 * sight.grain / count
                 noise = loudness_at(distance, sight) * along + 0.1 * blur_on(plane, distance, sight)
                 if error - apart <= 0.18 * limit * noise * joint[0]:

@@ -4,9 +4,8 @@ import numpy as np
 
 from flowseg.base.arrays import Doubles, Floats, Ids, Mask, u64
 from flowseg.base.jit import kernel
-from flowseg.kernels.point_moments import error_at, place_at, plane_in
-from flowseg.kernels.range_passes import BLOCK
-from flowseg.nodes.planes.sight import Sight, distance_to, variance_on
+from flowseg.kernels.point_moments import BLOCK, error_at, place_at, plane_in
+from flowseg.nodes.planes.sight import Sight, squared_distance_to, variance_on
 
 _OFF_THE_PLANE = 7.0
 """In the noise's deviations."""
@@ -30,7 +29,7 @@ def continuations(
     """
     height, width = ids.shape
     pairs = np.empty((2 * ids.size // stride + height + width, 2), np.int32)
-    count, farthest = 0, int(reaches.max())
+    count = 0
     for down, lines, length in ((0, height, width), (1, width, height)):
         for line in range(min(stride // 2, lines - 1), lines, stride):
             label, edge = 0, -1
@@ -45,16 +44,19 @@ def continuations(
                     continue
 
                 plane, last, gap = plane_in(planes, ended), ended, 0
-                distance = distance_to(place_at(points, y - down, x - 1 + down), sight)
+                row, column = y - down, x - 1 + down
+                while not valid[row, column]:  # a block that was passed over may end in holes
+                    row, column = row - down, column - 1 + down
+                distance = squared_distance_to(place_at(points, row, column), sight)
                 limit = _OFF_THE_PLANE * np.sqrt(variance_on(plane, distance, sight))
-                while gap <= farthest and edge + gap < length and count < len(pairs):
+                while gap <= reaches[u64(ended)] and edge + gap < length and count < len(pairs):
                     row, column = y + down * gap, x + (1 - down) * gap
                     if valid[u64(row), u64(column)]:
                         other = ids[u64(row), u64(column)]
                         if other == ended:
                             break
                         ahead = error_at(place_at(points, row, column), plane)
-                        is_near = gap <= min(reaches[u64(ended)], reaches[u64(other)])
+                        is_near = gap <= reaches[u64(other)]
                         if other and other != last and is_near and (abs(ahead) < limit or gap == 0):
                             pairs[count, 0], pairs[count, 1], last = ended, other, other
                             count += 1

@@ -16,10 +16,10 @@ from flowseg.kernels.point_moments import (
 from flowseg.nodes.planes.sight import (
     EDGE_ON,
     Sight,
-    distance_to,
     loudness_at,
     ray_from,
     slant_of,
+    squared_distance_to,
     variance_on,
 )
 
@@ -61,7 +61,7 @@ def planes_of(sums: Doubles, pixels: Doubles, sight: Sight) -> Doubles:
             continue
         own = moments_in(sums, region)
         plane, squares = fit(own, sight)
-        distance = distance_to(centre_of(own), sight)
+        distance = squared_distance_to(centre_of(own), sight)
         slant, waves = slant_of(plane, distance), loudness_at(distance, sight) * sight.waves
         roughness = squares / (own[0] * variance_on(plane, distance, sight))
         least_area = _LEAST_AREA * waves * (0.5 + roughness**2)

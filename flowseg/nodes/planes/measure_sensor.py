@@ -2,12 +2,13 @@ import math
 
 import numpy as np
 
-from flowseg.base.arrays import Doubles, Floats, Mask
+from flowseg.base.arrays import Doubles, Floats, Integers, Mask
 from flowseg.base.jit import kernel
 from flowseg.graph.node import node
 from flowseg.kernels.point_moments import dot, minus, place_at
+from flowseg.kernels.range_passes import gap_to_next, some_readings
 from flowseg.nodes.planes.noise_ladder import LEAST_BLUR, climb
-from flowseg.nodes.planes.sight import Sight, distance_to, ray_from
+from flowseg.nodes.planes.sight import Sight, ray_from, squared_distance_to
 from flowseg.nodes.planes.terraces import disparity_step
 from flowseg.nodes.planes.viewpoint import viewpoint_of
 from flowseg.values import Points, Sensor
@@ -20,11 +21,12 @@ _BEYOND_THE_WINDOW = 1.4
 def measure_sensor(points: Points) -> Sensor:
     """Find where the points were seen from, and their noise, in windows of 8 to 64 pixels and more.
 
-    To state a sensor's noise, swap in a node that gives a Sensor.
+    To state a sensor's noise, swap in a node that gives `measure_sensor(points).replace(...)`.
     """
     viewpoint = viewpoint_of(points)
     sight = Sight(*viewpoint)
-    spacing = np.sort(_spacing_of_rays(points.data, points.readings, sight))
+    some = some_readings(points.readings, 500)
+    spacing = np.sort(_spacing_of_rays(points.data, points.readings, *some, sight))
     if not spacing.size:
         gap = points.resolution[0]
         return Sensor(viewpoint, 1.0, gap, gap * math.sqrt(LEAST_BLUR), 0, 0.0, 0.0, 0.0)
@@ -44,23 +46,19 @@ def measure_sensor(points: Points) -> Sensor:
 
 
 @kernel
-def _spacing_of_rays(points: Floats, valid: Mask, sight: Sight) -> Doubles:
-    """At some hundred pixels, the squared distance, and the squared angle to the next rays."""
-    height, width = valid.shape
-    stride = 1 + int(np.sqrt(valid.size / 500))
-    found, count = np.empty((2, (height // stride + 1) * (width // stride + 1))), 0
-    for y in range(0, height - 1, stride):
-        for left in range(0, width - 1, stride):
-            for x in range(left, min(left + stride, width - 1)):  # on to the next reading
-                if not (valid[y, x] and valid[y + 1, x] and valid[y, x + 1]):
-                    continue
-                place = place_at(points, y, x)
-                ray, distance, product = ray_from(place, sight), distance_to(place, sight), 1.0
-                for row, column in ((y + 1, x), (y, x + 1)):
-                    step = minus(place_at(points, row, column), place)
-                    product *= (dot(step, step) - dot(step, ray) ** 2 / distance) / distance
-                if product > 0:
-                    found[0, count], found[1, count] = distance, np.sqrt(product)
-                    count += 1
-                break
+def _spacing_of_rays(
+    points: Floats, valid: Mask, rows: Integers, columns: Integers, sight: Sight
+) -> Doubles:
+    """At some readings, the squared distance, and the squared angle to the next rays."""
+    found, count = np.empty((2, len(rows))), 0
+    for y, x in zip(rows, columns):
+        place, product = place_at(points, y, x), 1.0
+        ray, distance = ray_from(place, sight), squared_distance_to(place, sight)
+        for down, right in ((1, 0), (0, 1)):
+            steps = gap_to_next(valid, y, x, down, right)
+            way = minus(place_at(points, y + steps * down, x + steps * right), place)
+            product *= (dot(way, way) - dot(way, ray) ** 2 / distance) / (distance * steps**2)
+        if product > 0:  # it is NaN without both neighbours
+            found[0, count], found[1, count] = distance, np.sqrt(product)
+            count += 1
     return found[:, :count]

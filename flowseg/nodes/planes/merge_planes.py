@@ -6,7 +6,7 @@ from pydantic import Field
 
 from flowseg.graph.node import node
 from flowseg.graph.settings import Useful
-from flowseg.kernels.range_passes import BLOCK
+from flowseg.kernels.point_moments import BLOCK
 from flowseg.nodes.planes.agglomeration import Rule, agglomerate
 from flowseg.nodes.planes.continuations import continuations
 from flowseg.nodes.planes.fits import planes_of
@@ -34,8 +34,8 @@ def merge_planes(
         Field(
             ge=0,
             le=10**6,
-            description="The widest hole or occluder to cross, in pixels. By default it is 1.5 "
-            "times the smaller region's width, and at least 20.",
+            description="The widest hole or occluder to cross, in pixels. By default 20, or in "
+            "perspective up to 1.5 times the smaller region's width.",
         ),
         Useful(0, 300),
     ] = None,
@@ -47,7 +47,9 @@ def merge_planes(
     points, labels = aligned(points, labels)
     sight = Sight.of(sensor or measure_sensor(points))
     sums, pixels, soles = survey(points, labels.ids, labels.highest + 1, sight)
-    reaches = np.maximum(1.5 * np.sqrt(pixels), 20) if gap is None else np.full_like(pixels, gap)
+    # An orthographic view may give heights, in which the ground between two roofs seems in front.
+    usual_gaps = np.maximum(1.5 * np.sqrt(pixels) * sight.w, 20)
+    reaches = usual_gaps if gap is None else np.full_like(pixels, gap)
     usual_width = math.sqrt(pixels.sum() / max(np.count_nonzero(pixels), 1))
     stride = min(1 + int(usual_width / 4), BLOCK)
     scene = points.data, points.readings, labels.ids, soles

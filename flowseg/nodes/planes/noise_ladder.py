@@ -8,10 +8,9 @@ import numpy as np
 
 from flowseg.base.arrays import Doubles, Integers, u64
 from flowseg.base.jit import inline, kernel
-from flowseg.kernels.point_moments import NOTHING, added, centre_of, moments_in, store
-from flowseg.kernels.range_passes import BLOCK
+from flowseg.kernels.point_moments import BLOCK, NOTHING, added, centre_of, moments_in, store
 from flowseg.nodes.planes.fits import fit
-from flowseg.nodes.planes.sight import EDGE_ON, Sight, distance_to, loudness_of, slant_of
+from flowseg.nodes.planes.sight import EDGE_ON, Sight, loudness_of, slant_of, squared_distance_to
 
 LEAST_BLUR = 1 / 16
 """Not even a rendered surface is placed to under a quarter of a gap."""
@@ -44,7 +43,7 @@ def climb(blocks: Doubles, widest: float, sight: Sight) -> tuple[int, float, Dou
         for each in range(3):
             for blur in _BLURS:
                 if side == BLOCK or blur == blurs[each]:
-                    level, miss = _level(windows, used, each, blur, 0.5 if side == BLOCK else 0.4)
+                    level, miss = _level(windows, used, each, blur, levels[each, 0], side == BLOCK)
                     if miss < misses[each]:
                         misses[each], found[each], blurs[each] = miss, level, blur
         if side > BLOCK and found[power] > _STEEPEST * (levels[power, 2] + blurs[power] + 0.01):
@@ -69,7 +68,7 @@ def _measured(sums: Doubles, fewest: float, sight: Sight) -> Doubles:
     for i in range(len(table)):
         window = moments_in(table, i)
         plane, squares = fit(window, sight)
-        distance = distance_to(centre_of(window), sight)
+        distance = squared_distance_to(centre_of(window), sight)
         slant = slant_of(plane, distance)
         if window[0] >= fewest and slant < EDGE_ON:
             out[_VARIANCE, i] = max(squares, 0.0) / ((window[0] - 3) * sight.gap)
@@ -79,18 +78,26 @@ def _measured(sums: Doubles, fewest: float, sight: Sight) -> Doubles:
 
 @kernel
 def _level(
-    windows: Doubles, used: Integers, power: int, blur: float, quantile: float
+    windows: Doubles, used: Integers, power: int, blur: float, grain: float, is_first: bool
 ) -> tuple[float, float]:
-    """The level at a quantile of the windows, and how badly the law then describes them."""
+    """The usual level of the windows, and how badly the law then describes them."""
     levels = np.empty(len(used))
     for j, i in enumerate(used):
         along = windows[_VARIANCE, i] - blur * windows[_SLANT, i]
         levels[j] = along / loudness_of(windows[_DISTANCE, i], power)
-    level, miss = max(_ranked(levels, int(quantile * len(used))), 0.0), 0.0
+    usual = _ranked(levels, int((0.5 if is_first else 0.4) * len(used)))
+
+    # Noise leaves few windows much flatter than the usual one. Trees or stairs can fill the rest.
+    flattest = max(_ranked(levels, int(0.15 * len(used))) - grain, 0.0)
+    level = max(min(usual, grain + (5 if is_first else 2.5) * flattest + blur), 0.0)
+    miss, too_flat = 0.0, 0
     for i in used:
         seen, slant = windows[_VARIANCE, i], windows[_SLANT, i]
         expected = level * loudness_of(windows[_DISTANCE, i], power) + blur * slant
         miss += abs(expected - seen) / (expected + seen + 0.01 * slant)
+        too_flat += 10 * seen < blur * slant
+    if is_first and too_flat > 0.15 * len(used):
+        return level, np.inf
     return level, miss / len(used) + 0.02 * blur  # between equals, noise lies along the rays
 
 

@@ -8,6 +8,7 @@ from flowseg.base.jit import kernel
 from flowseg.graph.node import node
 from flowseg.graph.settings import Useful
 from flowseg.kernels.point_moments import (
+    BLOCK,
     centre_of,
     error_at,
     moments_in,
@@ -15,11 +16,10 @@ from flowseg.kernels.point_moments import (
     plane_in,
     scatter_along,
 )
-from flowseg.kernels.range_passes import BLOCK
 from flowseg.nodes.planes.fits import ROUGHNESS, planes_of
 from flowseg.nodes.planes.measure_sensor import measure_sensor
 from flowseg.nodes.planes.pixel_costs import misfit
-from flowseg.nodes.planes.sight import PlaneTolerance, Sight, distance_to, variance_on
+from flowseg.nodes.planes.sight import PlaneTolerance, Sight, squared_distance_to, variance_on
 from flowseg.nodes.planes.survey import aligned, survey
 from flowseg.nodes.planes.sweeps import sweep
 from flowseg.toolkit.shared_settings import Rounds
@@ -50,13 +50,22 @@ def refine_planes(
     for _ in range(rounds):
         sums, pixels, soles = survey(points, ids, labels.highest + 1, sight)
         planes = planes_of(sums, pixels, sight)
+        left = pixels.copy()
         if contest:
-            _dissolve(ids, (pixels > 0) & np.isnan(planes[:, 0]))
+            left[np.isnan(planes[:, 0])] = 0
+            _dissolve(ids, left < pixels)
             _shed(
-                points.data, points.block_moments, soles, planes, sight, float(tolerance) ** 2, ids
+                points.data,
+                points.block_moments,
+                soles,
+                planes,
+                sight,
+                float(tolerance) ** 2,
+                ids,
+                left,
             )
         gains = sweep(points, ids, planes, sight, tolerance, contest=contest)
-        left = pixels + gains
+        left += gains
         if _dissolve(ids, (left > 0) & (left < np.minimum(2 / 3 * pixels, _SLIVER))):
             sweep(points, ids, planes, sight, tolerance, contest=False)
         if not gains.any():
@@ -88,17 +97,18 @@ def _shed(
     sight: Sight,
     limit: float,
     ids: Ids,
+    pixels: Doubles,
 ) -> None:
     """Inside regions, where no sweep looks. A block's moments tell whether any pixel can be off."""
     table, (height, width) = blocks.reshape(-1, 10), ids.shape
     for band in range(soles.shape[0]):
         for block in range(soles.shape[1]):
             label = soles[band, block]
-            if label <= 0:
+            if label <= 0 or not pixels[label]:
                 continue
             sums, plane = moments_in(table, band * soles.shape[1] + block), plane_in(planes, label)
             centre = centre_of(sums)
-            distance = distance_to(centre, sight)
+            distance = squared_distance_to(centre, sight)
             variance = variance_on(plane, distance, sight)
             beyond_noise = max(scatter_along(sums, plane) - sums[0] * variance, 0.0)
             worst = error_at(centre, plane) ** 2 + beyond_noise
@@ -110,4 +120,5 @@ def _shed(
                         misfit(place_at(points, y, x), distance, planes, label, sight, limit)
                         == np.inf
                     ):
+                        pixels[label] -= ids[u64(y), u64(x)] == label
                         ids[u64(y), u64(x)] = 0

@@ -1,7 +1,8 @@
 """The sensor's noise, as kernels use it.
 
 Noise lies along the rays, so every error here is measured along one, as a share of the way to the
-viewpoint. In an orthographic view that way has length 1.
+viewpoint. In an orthographic view that way has length 1. Lengths are kept squared, so `distance`
+in a kernel is a squared one.
 """
 
 from typing import Annotated, NamedTuple
@@ -53,8 +54,7 @@ def ray_from(place: Vector, sight: Sight) -> Vector:
 
 
 @inline
-def distance_to(place: Vector, sight: Sight) -> float:
-    """Squared."""
+def squared_distance_to(place: Vector, sight: Sight) -> float:
     ray = ray_from(place, sight)
     return dot(ray, ray)
 

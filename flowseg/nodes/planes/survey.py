@@ -8,6 +8,7 @@ from flowseg.base import threads
 from flowseg.base.arrays import Doubles, Floats, Ids, Mask, read_only, u64
 from flowseg.base.jit import inline, kernel
 from flowseg.kernels.point_moments import (
+    BLOCK,
     NOTHING,
     Moments,
     added,
@@ -17,8 +18,7 @@ from flowseg.kernels.point_moments import (
     place_at,
     store,
 )
-from flowseg.kernels.range_passes import BLOCK
-from flowseg.nodes.planes.sight import Sight, distance_to, loudness_at
+from flowseg.nodes.planes.sight import Sight, loudness_at, squared_distance_to
 from flowseg.values import Labels, Points
 
 MIXED = -1
@@ -97,7 +97,7 @@ def _sum_labels(
             label, run = soles[band, block], moments_in(table, band * soles.shape[1] + block)
             if label == 0:
                 continue
-            weight = 1 / loudness_at(distance_to(centre_of(run), sight), sight)
+            weight = 1 / loudness_at(squared_distance_to(centre_of(run), sight), sight)
             if label == MIXED:
                 label, run = 0, NOTHING
                 for y in range(band * BLOCK, min((band + 1) * BLOCK, height)):

@@ -7,7 +7,7 @@ from flowseg.base.arrays import Bytes, Doubles, Floats, Ids, Integers, Mask, u64
 from flowseg.base.jit import inline, kernel
 from flowseg.kernels.point_moments import place_at, plane_in
 from flowseg.nodes.planes.pixel_costs import CLEAR_LEAD, lead_in_neighbours, lead_in_slope, misfit
-from flowseg.nodes.planes.sight import Sight, distance_to
+from flowseg.nodes.planes.sight import Sight, squared_distance_to
 from flowseg.values import Points
 
 _WIDEST_HOLE = 4
@@ -91,12 +91,13 @@ def _sweep(
 def _flag_borders(
     ids: Ids, valid: Mask, top: int, y: int, before: int, step: int, contest: bool, out: Bytes
 ) -> None:
-    """In one row, the readings whose label differs from one that the sweep has just left."""
+    """In one row, the readings that the sweep reaches from another label or from a hole."""
     width, ahead, behind = ids.shape[1], u64(step > 0), u64(step < 0)
     for i in range(width - 1):
         x, beside = u64(i) + ahead, u64(i) + behind
         own = ids[u64(y), x]
         differs = (own != ids[u64(before), x]) | (own != ids[u64(y), beside])
+        differs |= not (valid[u64(top + before), x] & valid[u64(top + y), beside])
         out[x] = differs & valid[u64(top + y), x] & (contest | (own == 0))
     edge = 0 if step > 0 else width - 1
     out[edge] = ids[y, edge] != ids[before, edge]
@@ -120,7 +121,7 @@ def _choice(
     above = _last_label(ids, valid, top, y, x, step, 0)
     beside = _last_label(ids, valid, top, y, x, 0, step)
     own, place = int(ids[u64(y), u64(x)]), place_at(points, top + y, x)
-    distance = distance_to(place, sight)
+    distance = squared_distance_to(place, sight)
     least = misfit(place, distance, planes, own, sight, limit) if own else np.inf
     own = own if least < np.inf else 0
     for rival in (above, beside if beside != above else 0):

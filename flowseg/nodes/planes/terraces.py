@@ -32,18 +32,18 @@ def disparity_step(points: Points, sight: Sight) -> float:
 
 @kernel
 def _steps(z: Floats, valid: Mask, origin: float) -> Doubles:
-    """Along a few rows and columns, the depth of each run that ends in a step, and that step."""
+    """Along a few rows and columns, the depth and the height of each step between level runs."""
     height, width = z.shape
     found, count = np.empty((2, _LINES * (height + width))), 0
     for line in range(_LINES):
         for down, length in ((0, width), (1, height)):
             across = (2 * line + 1) * (width if down else height) // (2 * _LINES)
-            earlier = last = np.nan
+            first = second = third = np.nan
             for along in range(length):
                 y, x = (along, across) if down else (across, along)
                 depth = abs(f64(z[y, x]) - origin) if valid[y, x] else np.nan
-                if earlier == last and abs(depth - last) > 0:
-                    found[0, count], found[1, count] = last, abs(1 / depth - 1 / last)
+                if first == second and abs(third - second) > 0 and depth in (second, third):
+                    found[0, count], found[1, count] = second, abs(1 / third - 1 / second)
                     count += 1
-                earlier, last = last, depth
+                first, second, third = second, third, depth
     return found[:, :count]

@@ -3,11 +3,12 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from flowseg.base.arrays import Doubles, Floats, Mask, f32, read_only
+from flowseg.base.arrays import Doubles, Floats, f32
 from flowseg.base.jit import kernel
 from flowseg.errors import InputError
 from flowseg.graph.node import node
 from flowseg.graph.settings import Useful
+from flowseg.kernels.range_passes import some_readings
 from flowseg.values import Depth, Points
 
 Focal = Annotated[
@@ -55,13 +56,19 @@ def to_points(
         sizes = (1 / focal, 1 / (fy or focal)) if focal else (pixel_size or 0.0,) * 2
         data = np.empty((3, height, width), np.float32)
         _project(depth.data[0], depth_scale, across * sizes[0], down * sizes[1], bool(focal), data)
+        if focal and depth.data.min() < 0 < depth.data.max(initial=0, where=depth.valid):
+            depth = depth.masked(depth.data[0] > 0)  # a camera sees nothing behind it
     else:
         raise InputError(
             "depth gives no planes without the view that it was taken from. Set fx, a camera's "
             "focal length in pixels, or pixel_size if the view is orthographic, as in "
             "--set points.fx=525."
         )
-    gaps = np.sort(_some_gaps(data, read_only(depth.valid, None)))
+    rows, columns = some_readings(depth.valid, 500)
+    beside = np.minimum(columns + 1, width - 1)
+    pairs = depth.valid[rows, beside] & (beside > columns)
+    steps = data[:, rows[pairs], beside[pairs]] - data[:, rows[pairs], columns[pairs]]
+    gaps = np.sort(np.linalg.norm(steps.astype(np.float64), axis=0))
     gap = float(gaps[len(gaps) // 2]) if gaps.size else 0.0
     origin = tuple(depth_scale * part for part in depth.origin)
     return Points(data, resolution=(gap or depth_scale,) * 3, mask=depth.mask, origin=origin)
@@ -79,21 +86,3 @@ def _project(
             out[0, row, column] = sideways[column] * spread
             out[1, row, column] = f32(down[row]) * spread
             out[2, row, column] = z
-
-
-@kernel
-def _some_gaps(points: Floats, valid: Mask) -> Doubles:
-    """The distance from a point to the next in its row, at about a thousand places."""
-    height, width = valid.shape
-    stride = 1 + int(np.sqrt(valid.size / 1000))
-    gaps, count = np.empty((height // stride + 1) * (width // stride + 1)), 0
-    for row in range(0, height, stride):
-        for column in range(0, width - 1, stride):
-            if valid[row, column] and valid[row, column + 1]:
-                gaps[count] = 0
-                for axis in range(3):
-                    gaps[count] += (
-                        float(points[axis, row, column + 1] - points[axis, row, column]) ** 2
-                    )
-                count += 1
-    return np.sqrt(gaps[:count])

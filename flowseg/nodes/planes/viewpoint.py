@@ -2,8 +2,10 @@
 
 import numpy as np
 
-from flowseg.base.arrays import Doubles, Floats, Mask
+from flowseg.base.arrays import Doubles, Floats, Integers, Mask
 from flowseg.base.jit import kernel
+from flowseg.kernels.point_moments import place_at
+from flowseg.kernels.range_passes import gap_to_next, some_readings
 from flowseg.values import Points
 
 _PINHOLE, _FROM_THE_FRONT = (0.0, 0.0, 0.0, 1.0), (0.0, 0.0, -1.0, 0.0)
@@ -12,7 +14,9 @@ _SAMPLES = 4000
 
 def viewpoint_of(points: Points) -> tuple[float, ...]:
     """As in `Sensor.viewpoint`."""
-    is_orthographic, is_pinhole = _plain_views(points.data, points.readings)
+    is_orthographic, is_pinhole = _plain_views(
+        points.data, points.readings, *some_readings(points.readings, 300)
+    )
     if is_orthographic or is_pinhole:
         return _FROM_THE_FRONT if is_orthographic else _PINHOLE
     places, pixels, kinks, normals = _samples(points)
@@ -32,40 +36,36 @@ def viewpoint_of(points: Points) -> tuple[float, ...]:
 
 
 @kernel
-def _plain_views(points: Floats, valid: Mask) -> tuple[bool, bool]:
+def _plain_views(
+    points: Floats, valid: Mask, rows: Integers, columns: Integers
+) -> tuple[bool, bool]:
     """Whether x is the same all down each column and y along each row; and if x/z and y/z are."""
-    height, width = valid.shape
     is_orthographic = is_pinhole = True
-    stride = 1 + int(np.sqrt(valid.size / 500))
-    columns, rows = np.full(width, -1), np.full(height, -1)  # where the last point in each lay
-    for row in range(0, height, stride):
-        for column in range(0, width, stride):
-            if not valid[row, column]:
-                continue
-            for axis, y, x in ((0, columns[column], column), (1, row, rows[row])):
-                if min(y, x) >= 0:
-                    here, there = float(points[axis, row, column]), float(points[axis, y, x])
-                    is_orthographic &= here == there
-                    here, there = here * points[2, y, x], there * points[2, row, column]
-                    is_pinhole &= abs(here - there) <= 1e-5 * abs(here + there)
-            columns[column], rows[row] = row, column
+    for y, x in zip(rows, columns):
+        for axis, down, right in ((0, 1, 0), (1, 0, 1)):
+            steps = gap_to_next(valid, y, x, down, right)
+            a, b = place_at(points, y, x), place_at(points, y + steps * down, x + steps * right)
+            is_orthographic &= a[axis] == b[axis]
+            one, other = a[axis] * b[2], b[axis] * a[2]
+            is_pinhole &= a[2] != 0 and abs(one - other) <= 1e-6 * abs(one + other)
     return is_orthographic, is_pinhole
 
 
 def _samples(points: Points) -> tuple[Doubles, Doubles, Doubles, Doubles]:
     """Places, their pixels, the third differences across and down, and normals a gap long."""
-    height, width = points.shape
-    stride = 1 + int(np.sqrt(height * width / _SAMPLES))
-    steps = [(0, 0), (0, 1), (0, 2), (0, 3), (1, 0), (2, 0), (3, 0)]
-    rows, columns = max(height - 3, 0), max(width - 3, 0)
-    grids = [np.s_[..., y : y + rows : stride, x : x + columns : stride] for y, x in steps]
-    valid = np.all([points.valid[grid] for grid in grids], axis=0)
-    here, *others = (points.data[grid][:, valid].T.astype(np.float64) for grid in grids)
+    inner = points.readings[:-3, :-3]
+    pixels = (
+        np.column_stack(some_readings(inner, _SAMPLES)) if inner.size else np.zeros((0, 2), int)
+    )
+    steps = np.array([(0, 0), (0, 1), (0, 2), (0, 3), (1, 0), (2, 0), (3, 0)])
+    flat = (pixels + steps[:, None]) @ (points.shape[1], 1)
+    is_whole = points.readings.ravel()[flat].all(axis=0)
+    here, *others = points.planar[:, flat[:, is_whole]].transpose(1, 2, 0).astype(np.float64)
     lines = others[:3], others[3:]
     kinks = np.stack([third - 3 * second + 3 * first - here for first, second, third in lines])
     normals = np.cross(others[3] - here, others[0] - here)
     normals /= np.sqrt(np.linalg.norm(normals, axis=1, keepdims=True).clip(1e-200))
-    return here, np.argwhere(valid) / max(valid.shape), kinks, normals
+    return here, pixels[is_whole] / max(points.shape), kinks, normals
 
 
 def _centre_of_projection(places: Doubles, pixels: Doubles) -> Doubles | None:

@@ -7,13 +7,15 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.ndimage import gaussian_filter
 
 import flowseg
 from benchmarks import ranges, rooms
 from flowseg import nodes
 from flowseg.base import threads
+from flowseg.errors import InputError
 from flowseg.values import Depth, Labels, Points
-from tests.helpers import ROOT, save
+from tests.helpers import ROOT, same_partition, save
 
 room = cache(rooms.room)
 ROWS, COLUMNS = np.indices((240, 320))
@@ -162,3 +164,78 @@ def test_the_table_is_each_regions_total_least_squares(height, width, seed, hole
         assert row["pixels"] == len(own)
         assert row["residual"] == pytest.approx(least / np.sqrt(len(own)), abs=1e-6)
         assert np.sqrt(np.mean(off**2)) == pytest.approx(row["residual"], abs=1e-6)
+
+
+def village(trees):
+    """Heights of three gabled houses, 60 pixels apart, and the ids of their roofs' faces."""
+    random = np.random.default_rng(0)
+    is_house = (COLUMNS % 110 >= 30) & (COLUMNS % 110 < 80) & (abs(ROWS - 119.5) < 50)
+    ids = is_house * (1 + 2 * (COLUMNS // 110) + (ROWS > 119))
+    heights = np.where(is_house, 115 - 0.15 * abs(ROWS - 119.5), 100 + 0.01 * COLUMNS)
+    woods = gaussian_filter(random.normal(size=ids.shape), 8)
+    is_tree = ~is_house & (woods > np.quantile(woods, 1 - trees))
+    return heights + random.normal(0, 0.03, ids.shape) + is_tree * random.uniform(
+        3, 12, ids.shape
+    ), ids
+
+
+@pytest.mark.parametrize("trees", [0, 0.4, 0.7])
+def test_roofs_in_an_elevation_model_stay_apart_and_trees_are_not_noise(trees):
+    heights, ids = village(trees)
+    assert ranges.found(labels_of(heights, {"pixel_size": 0.25}), ids).planes == 6
+
+
+CORNER = 2 / (1 + abs(COLUMNS - 159.5) / 260)
+MASKS = {
+    "a band": abs(ROWS - 37) < 11,
+    "every other row": ROWS % 2 == 0,
+    "a chequerboard": (ROWS + COLUMNS) % 2 == 0,
+    "all but a column": COLUMNS != 63,
+}
+
+
+@pytest.mark.parametrize("mask", MASKS)
+@pytest.mark.parametrize("mark", [0, -1, -9999, np.nan])
+def test_a_corner_is_two_planes_whichever_readings_are_left(mask, mark):
+    labels = labels_of(np.where(MASKS[mask], CORNER, mark), {"fx": 260})
+    assert same_partition(labels[MASKS[mask]], (COLUMNS > 159)[MASKS[mask]])
+    assert ((labels > 0) == MASKS[mask]).all()
+
+
+def test_a_plane_spreads_across_a_line_of_holes():
+    points = nodes.to_points(Depth.from_array(CORNER * MASKS["all but a column"]), fx=260)
+    spread = nodes.refine_planes(points, Labels(COLUMNS < 30), contest=False)
+    assert spread.ids[:, 64:159].all()
+
+
+@pytest.mark.parametrize("junk", [0, np.nan, 1e6])
+def test_what_lies_in_a_hole_beside_a_groove_does_not_bridge_it(junk):
+    depth = np.where((COLUMNS >= 64) & (COLUMNS < 70), 3.0, 2.0)
+    points = nodes.to_points(Depth.from_array(depth), fx=260)
+    keep = MASKS["all but a column"]
+    points = points.replace(data=np.where(keep, points.data, junk), mask=keep)
+    sensor = nodes.measure_sensor(points).replace(power=0, grain=0.002)
+    sides = Labels((COLUMNS < 64) + 2 * (COLUMNS >= 70))
+    assert len(np.unique(nodes.merge_planes(points, sides, sensor).ids)) == 3
+
+
+@pytest.mark.parametrize("z", [0, 5, 5000])
+def test_a_level_grid_is_a_plane_at_any_height(z):
+    xyz = (
+        np.dstack([0.8 * COLUMNS + 0.6 * ROWS + 1, 0.8 * ROWS - 0.6 * COLUMNS, 0 * ROWS + z]) / 100
+    )
+    assert (labels_of(xyz * (1, 1, 100), {}) == 1).all()
+
+
+def test_far_points_that_float32_has_ruined_are_refused_but_a_coarse_grid_is_not():
+    grid = np.dstack([COLUMNS, ROWS, 0.3 * ROWS])
+    assert labels_of(np.float32(grid + np.array([500_000, 4_500_000, 300])), {}).max() == 1
+    with pytest.raises(InputError, match="float64"):
+        labels_of(np.float32(grid / 100 + np.array([500_000, 4_500_000, 300])), {})
+
+
+def test_a_masked_array_of_grey_depths_has_holes():
+    grey = np.ma.masked_array(
+        np.full((9, 9, 3), 7, np.uint16), np.arange(243).reshape(9, 9, 3) == 1
+    )
+    assert Depth.from_array(grey).area == 80
