@@ -60,13 +60,19 @@ def _twist(
 
 
 @inline
-def lead_in_neighbours(ids: Ids, y: int, x: int, rival: int, own: int, sight: Sight) -> float:
-    """The pull of the labels around. Without noise there is almost none, so corners stay sharp."""
+def lead_in_neighbours(ids: Ids, y: int, x: int, rival: int, own: int) -> float:
+    """The pull of the labels around."""
     votes = 0
     for row in (max(y - 1, 0), y, min(y + 1, ids.shape[0] - 1)):
         for column in (max(x - 1, 0), x, min(x + 1, ids.shape[1] - 1)):
             label = ids[u64(row), u64(column)]
             votes += int(label == rival) - int(label == own)
     votes += int(ids[u64(y), u64(x)] == own)
+    return _PULL * votes
+
+
+@inline
+def doubt_of(sight: Sight) -> float:
+    """How much slope and neighbours count. Without noise, a pixel's own place is all that does."""
     noise = sight.grain + sight.waves
-    return votes * _PULL * (noise + 0.1 * sight.blur) / (noise + sight.blur)
+    return (noise + 0.03 * sight.blur) / (noise + sight.blur)

@@ -6,7 +6,13 @@ from flowseg.base import threads
 from flowseg.base.arrays import Bytes, Doubles, Floats, Ids, Integers, Mask, u64
 from flowseg.base.jit import inline, kernel
 from flowseg.kernels.point_moments import place_at, plane_in
-from flowseg.nodes.planes.pixel_costs import CLEAR_LEAD, lead_in_neighbours, lead_in_slope, misfit
+from flowseg.nodes.planes.pixel_costs import (
+    CLEAR_LEAD,
+    doubt_of,
+    lead_in_neighbours,
+    lead_in_slope,
+    misfit,
+)
 from flowseg.nodes.planes.sight import Sight, squared_distance_to
 from flowseg.values import Points
 
@@ -121,7 +127,7 @@ def _choice(
     above = _last_label(ids, valid, top, y, x, step, 0)
     beside = _last_label(ids, valid, top, y, x, 0, step)
     own, place = int(ids[u64(y), u64(x)]), place_at(points, top + y, x)
-    distance = squared_distance_to(place, sight)
+    distance, doubt = squared_distance_to(place, sight), doubt_of(sight)
     least = misfit(place, distance, planes, own, sight, limit) if own else np.inf
     own = own if least < np.inf else 0
     for rival in (above, beside if beside != above else 0):
@@ -131,10 +137,12 @@ def _choice(
         lead = least - cost
         if lead == np.inf and not contest:
             return rival
-        if abs(lead) < CLEAR_LEAD:
+        if abs(lead) < doubt * CLEAR_LEAD:
             rivals = plane_in(planes, rival), plane_in(planes, own)
-            lead += lead_in_slope(points, valid, top + y, x, distance, rivals[0], rivals[1], sight)
-            lead += lead_in_neighbours(ids, y, x, rival, own, sight)
+            lead += doubt * lead_in_slope(
+                points, valid, top + y, x, distance, rivals[0], rivals[1], sight
+            )
+            lead += doubt * lead_in_neighbours(ids, y, x, rival, own)
         if lead > 0.01:  # or rounding would decide between equals
             own, least = rival, cost
     return own
