@@ -10,8 +10,8 @@ from flowseg.base.arrays import Doubles, Floats, Integers, Mask, u64
 from flowseg.base.jit import inline, kernel
 from flowseg.kernels.point_moments import BLOCK, NOTHING, added, moments_of, place_at, store
 
-FARTHEST = 1e18
-NO_DATA = -9999
+_FARTHEST = 1e18
+_NO_DATA = -9999
 """How elevation models and surveys mark a hole."""
 _NO_READING = 65535
 
@@ -38,9 +38,27 @@ def gap_to_next(valid: Mask, y: int, x: int, down: int, right: int) -> int:
 def read_depths(stored: NDArray[Any], out: Floats, valid: Mask) -> None:
     for i in range(stored.size):
         depth = np.float32(stored[i])
-        is_mark = (depth == 0) | (depth == _NO_READING) | (depth == NO_DATA)
-        valid[i] = (abs(depth) < np.float32(FARTHEST)) & (not is_mark)
+        is_mark = (depth == 0) | (depth == _NO_READING) | (depth == _NO_DATA)
+        valid[i] = (abs(depth) < np.float32(_FARTHEST)) & (not is_mark)
         out[i] = depth if valid[i] else np.float32(0)
+
+
+@kernel
+def find_places(stored: NDArray[Any], valid: Mask) -> None:
+    """Which rows of x, y, z are readings."""
+    for i in range(len(stored)):
+        x, y, z = stored[i, 0], stored[i, 1], stored[i, 2]
+        is_mark = (
+            (x == _NO_DATA) | (y == _NO_DATA) | (z == _NO_DATA) | (abs(x) + abs(y) + abs(z) == 0)
+        )
+        valid[i] = (abs(x) + abs(y) + abs(z) < _FARTHEST) & (not is_mark)
+
+
+@kernel
+def read_places(stored: NDArray[Any], valid: Mask, origin: Doubles, out: Floats) -> None:
+    for i in range(len(stored)):
+        for axis in range(3):
+            out[axis, i] = stored[i, axis] - origin[axis] if valid[i] else 0.0
 
 
 @kernel

@@ -8,7 +8,7 @@ from flowseg.base.arrays import Bytes, Floats, Mask, read_only
 from flowseg.drawing import rasters
 from flowseg.errors import InputError
 from flowseg.graph.value import Laws, Value, array_of
-from flowseg.kernels.range_passes import FARTHEST, NO_DATA, read_depths, some_readings
+from flowseg.kernels.range_passes import find_places, read_depths, read_places, some_readings
 from flowseg.values.raster import Raster
 
 _FAR = 16
@@ -55,12 +55,14 @@ class Depth(Raster):
 
     @classmethod
     def _from_places(cls, stored: NDArray[Any]) -> "Depth":
-        places = np.array(np.moveaxis(stored, 2, 0), np.result_type(stored, np.float32), order="C")
-        valid = ((np.abs(places) < FARTHEST) & (places != NO_DATA)).all(axis=0) & places.any(axis=0)
-        origin = _origin_for(places, valid)
-        if origin.any():
-            places -= origin[:, None, None]
-        np.copyto(places, 0, where=~valid)
+        stored = read_only(stored, np.float32 if stored.dtype.char in "ef" else np.float64)
+        places, valid = (
+            np.empty((3, *stored.shape[:2]), np.float32),
+            np.empty(stored.shape[:2], np.bool_),
+        )
+        find_places(stored.reshape(-1, 3), valid.ravel())
+        origin = _origin_for(stored, valid)
+        read_places(stored.reshape(-1, 3), valid.ravel(), origin, places.reshape(3, -1))
         return cls(places, None if valid.all() else valid, tuple(origin.tolist()))
 
     @property
@@ -87,7 +89,7 @@ class Depth(Raster):
 
 
 def _origin_for(places: NDArray[Any], valid: Mask) -> NDArray[Any]:
-    some = places[:, *some_readings(valid, 1000)]
+    some = places[some_readings(valid, 500)].T
     if not some.size:
         return np.zeros(3)
     middle = np.median(some, axis=1)
@@ -99,4 +101,4 @@ def _origin_for(places: NDArray[Any], valid: Mask) -> NDArray[Any]:
             f"so far from their origin, {places.dtype} has rounded these points to steps of "
             f"{rounding:g}. Export them again as float64, or nearer to it."
         )
-    return origin
+    return origin.astype(np.float64)

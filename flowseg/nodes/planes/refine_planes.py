@@ -7,6 +7,7 @@ from flowseg.base.arrays import Doubles, Floats, Ids, Mask, u64
 from flowseg.base.jit import kernel
 from flowseg.graph.node import node
 from flowseg.graph.settings import Useful
+from flowseg.kernels.label_passes import look_up
 from flowseg.kernels.point_moments import (
     BLOCK,
     centre_of,
@@ -78,14 +79,8 @@ def _dissolve(ids: Ids, is_lost: Mask) -> bool:
     if not is_lost.any():
         return False
     table = np.where(is_lost, 0, np.arange(len(is_lost), dtype=np.int32))
-    _clear(ids.ravel(), table)
+    look_up(ids.ravel(), table, ids.ravel(), 0, ids.size)
     return True
-
-
-@kernel
-def _clear(ids: Ids, table: Ids) -> None:
-    for i in range(ids.size):
-        ids[i] = table[np.uint32(ids[i])]
 
 
 @kernel

@@ -64,7 +64,7 @@ def to_points(
             "focal length in pixels, or pixel_size if the view is orthographic, as in "
             "--set points.fx=525."
         )
-    rows, columns = some_readings(depth.valid, 500)
+    rows, columns = some_readings(depth.valid, 300)
     beside = np.minimum(columns + 1, width - 1)
     pairs = depth.valid[rows, beside] & (beside > columns)
     steps = data[:, rows[pairs], beside[pairs]] - data[:, rows[pairs], columns[pairs]]

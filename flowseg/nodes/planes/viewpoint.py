@@ -9,7 +9,7 @@ from flowseg.kernels.range_passes import gap_to_next, some_readings
 from flowseg.values import Points
 
 _PINHOLE, _FROM_THE_FRONT = (0.0, 0.0, 0.0, 1.0), (0.0, 0.0, -1.0, 0.0)
-_SAMPLES = 4000
+_SAMPLES = 2500
 
 
 def viewpoint_of(points: Points) -> tuple[float, ...]:
@@ -25,7 +25,8 @@ def viewpoint_of(points: Points) -> tuple[float, ...]:
     middle = places.mean(axis=0)
     size = np.sqrt(np.square(places - middle).mean()) or 1.0
     centred = (places - middle) / size
-    found = _centre_of_projection(centred, pixels)
+    some = np.s_[:: len(places) // 300 + 1]
+    found = _centre_of_projection(centred[some], pixels[some])
     direction, nearness = np.split(
         _meeting_of(centred, kinks, normals) if found is None else found, [3]
     )
