@@ -24,8 +24,8 @@ def continuations(
 ) -> Ids:
     """Pairs of regions that touch, or where the first's plane comes back into view in the second.
 
-    The search passes holes and whatever stands in front of the plane, as far as both regions
-    reach, and ends at anything behind.
+    The search passes holes and whatever stands in front of the plane, as far as the geometric mean
+    of the two regions' reaches, and ends at anything behind.
     """
     height, width = ids.shape
     pairs = np.empty((2 * ids.size // stride + height + width, 2), np.int32)
@@ -49,14 +49,14 @@ def continuations(
                     row, column = row - down, column - 1 + down
                 distance = squared_distance_to(place_at(points, row, column), sight)
                 limit = _OFF_THE_PLANE * np.sqrt(variance_on(plane, distance, sight))
-                while gap <= reaches[u64(ended)] and edge + gap < length and count < len(pairs):
+                while gap <= 3 * reaches[u64(ended)] and edge + gap < length and count < len(pairs):
                     row, column = y + down * gap, x + (1 - down) * gap
                     if valid[u64(row), u64(column)]:
                         other = ids[u64(row), u64(column)]
                         if other == ended:
                             break
                         ahead = error_at(place_at(points, row, column), plane)
-                        is_near = gap <= reaches[u64(other)]
+                        is_near = gap * gap <= reaches[u64(ended)] * reaches[u64(other)]
                         if other and other != last and is_near and (abs(ahead) < limit or gap == 0):
                             pairs[count, 0], pairs[count, 1], last = ended, other, other
                             count += 1

@@ -35,7 +35,7 @@ def merge_planes(
             ge=0,
             le=10**6,
             description="The widest hole or occluder to cross, in pixels. By default 20, or in "
-            "perspective up to 1.5 times the smaller region's width.",
+            "perspective up to 1.5 times the regions' mean width.",
         ),
         Useful(0, 300),
     ] = None,
