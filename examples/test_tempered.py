@@ -1,7 +1,7 @@
 from tempered import tempered_density
 
-from flowseg.testing import check_node, laws
+from flowseg.testing import check_node
 
 
 def test_tempered_density():
-    check_node(tempered_density, laws=laws.DENSITY)
+    check_node(tempered_density)

@@ -18,7 +18,9 @@ from .pipeline import Pipeline as Pipeline
 from .pipeline import Result as Result
 from .pipeline import load as load
 from .studies import ablate as ablate
+from .studies import evaluate as evaluate
 from .studies import load_study as load_study
 from .studies import score as score
+from .studies import tune as tune
 
 __version__: str

@@ -31,7 +31,7 @@ def test_the_examples_run(page, cli):
             flowseg.load_plugin("example")
             PLUGINS.clear()  # a command that follows may load the same node from its own file
         elif language == "yaml":
-            (flowseg.load_study if "vary:" in text else flowseg.load)("example")
+            (flowseg.load_study if "pipeline:" in text else flowseg.load)("example")
         elif language == "json":
             read_model("example")
         for program, *arguments in map(shlex.split, text.splitlines()) if language == "sh" else ():
@@ -49,6 +49,14 @@ def test_the_tutorial_shows_the_example_files():
     assert shown == [
         (ROOT / f"examples/{name}.py").read_text("utf-8") for name in ("tempered", "test_tempered")
     ]
+
+
+@pytest.mark.parametrize(
+    "name", ["length_cue.py", "length.yaml", "tune-length.yaml", "compare-length.yaml"]
+)
+def test_the_walk_to_a_table_shows_the_example_files(name):
+    shown = [text for _, text in blocks(ROOT / "docs/tutorial.md")]
+    assert (ROOT / "examples" / name).read_text("utf-8") in shown
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -15,7 +15,7 @@ from flowseg.graph.plan import make_plan
 from flowseg.jobs.cases import Case
 from flowseg.jobs.job import Job
 from flowseg.pipeline import Pipeline
-from flowseg.values import Labels, Table, Value
+from flowseg.values import Hierarchy, Labels, Table, Value
 
 FORMAT = 1
 
@@ -100,7 +100,8 @@ class PictureJob(Job[PictureFiles]):
         for kept in self.kept:
             value = by_source[kept.source]
             png = value.png([by_source[other] for other in kept.context])
-            add(kept.name, {".png": png} if png else files_of(value))
+            is_for_scoring = isinstance(value, Hierarchy)
+            add(kept.name, {".png": png} if png and not is_for_scoring else files_of(value))
         return files
 
 

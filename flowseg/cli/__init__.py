@@ -9,7 +9,7 @@ import sys
 import typer
 
 import flowseg
-from flowseg.cli import ablate, cache, check, fit, graph, nodes, pipelines, run, schema, score
+from flowseg.cli import ablate, cache, check, fit, graph, nodes, pipelines, run, schema, score, tune
 from flowseg.errors import FlowsegError, UsageError
 
 app = typer.Typer(
@@ -23,6 +23,7 @@ for command in (
     run.run,
     fit.fit,
     ablate.ablate,
+    tune.tune,
     score.score,
     check.check,
     graph.graph,

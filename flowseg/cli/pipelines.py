@@ -18,6 +18,6 @@ def pipelines(
     options.load_plugins(plugins)
     if name is None:
         options.print_table([each, flowseg.load(each).description] for each in BUILT_IN)
-        print(f"\nStudies, for flowseg ablate: {', '.join(STUDIES)}")
+        print(f"\nStudies, for flowseg ablate or tune: {', '.join(STUDIES)}")
     else:
         print(flowseg.load(name).to_yaml(), end="")

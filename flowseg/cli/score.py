@@ -18,18 +18,28 @@ def score(
     ignore: Annotated[
         str | None, typer.Option(metavar="LABEL", help="A true label or colour to leave out.")
     ] = None,
+    levels: Annotated[
+        int | None, typer.Option(min=1, help="Berkeley's benchmark at so many, in place of 99.")
+    ] = None,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="CSV", help="Each file's scores.")
     ] = None,
     plugins: options.Plugins = None,
     **shared: Any,
 ) -> None:
-    """Score any tool's label maps against truths."""
+    """Score any tool's label maps, or hierarchies, against truths."""
     from flowseg.cli.telling import Notes
 
     options.load_plugins(plugins)
     found = flowseg.score(
-        labels, truth, scores=scores, ignore=ignore, output=output, observer=Notes(), **shared
+        labels,
+        truth,
+        scores=scores,
+        ignore=ignore,
+        levels=levels,
+        output=output,
+        observer=Notes(),
+        **shared,
     )
     options.print_table([name, f"{value:.6f}"] for name, value in found.overall.items())
     print(f"Scored {len(found.by_file)} of {len(found.by_file) + len(found.errors)} files.")

@@ -9,7 +9,18 @@ from flowseg.errors import PipelineError, Place, Problem, suggest
 from flowseg.graph.node import AnyNode, Node, Port
 from flowseg.graph.spec import Spec, owner
 from flowseg.graph.wiring import wire_by_type
-from flowseg.values import Image, Lab, Labels, Overlaps, Reruns, Score, Truth, Value
+from flowseg.values import (
+    Curves,
+    Hierarchy,
+    Image,
+    Lab,
+    Labels,
+    Overlaps,
+    Reruns,
+    Score,
+    Truth,
+    Value,
+)
 from flowseg.values.raster import Raster
 
 WITH_TRUTH = (
@@ -24,6 +35,7 @@ WITH_TRUTH = (
 )
 WITH_IMAGE = ("delta_e",)
 OF_LABELS_ALONE = ("outlier_share", "class_count", "region_count")
+CURVES = "score/curves"
 _COLUMNS = ("seconds", "variant", "image", "status", "error", "rank", "set")
 
 
@@ -89,7 +101,10 @@ def scoring(spec: Spec, scorers: Sequence[Scorer], has_truth: bool) -> dict[str,
     if image := next((name for name, kind in spec.inputs.items() if kind is Image), None):
         added["score/lab"] = {"use": nodes.to_lab, "in": {"image": image}}
         offers["score/lab"] = Lab
-    asking = (s for s in scorers if Reruns in [port.type for port in s.node.ports.values()])
+    if has_truth and any(takes(scorer, Curves) for scorer in scorers):
+        added |= _curves(spec)
+        offers[CURVES] = Curves
+    asking = (scorer for scorer in scorers if takes(scorer, Reruns))
     if first := next(asking, None):
         added |= _reruns(spec, first)
         offers["score/reruns"] = Reruns
@@ -104,6 +119,25 @@ def scoring(spec: Spec, scorers: Sequence[Scorer], has_truth: bool) -> dict[str,
             raise PipelineError([Problem(scorer.place, text, mend)])
         added[scorer.source] = {"use": scorer.node, "in": wires, "with": scorer.settings}
     return {"inputs": {"truth": "Truth"} if has_truth else {}, "nodes": added}
+
+
+def takes(scorer: Scorer, kind: type[Value]) -> bool:
+    return any(port.type is kind for port in scorer.node.ports.values())
+
+
+def _curves(spec: Spec) -> dict[str, Any]:
+    """Nodes that score the last hierarchy on the way to the labels, or else the labels alone."""
+    labels, added = spec.outputs["labels"], {}
+    used = set(spec.upstream(owner(labels)))
+    sources = (
+        source for name in reversed(spec.steps) if name in used for source in spec.sources_of(name)
+    )
+    hierarchy = next((source for source in sources if spec.gives(source, Hierarchy)), "score/flat")
+    if hierarchy == "score/flat":
+        added[hierarchy] = {"use": nodes.flat_hierarchy, "in": {"labels": labels}}
+    return added | {
+        CURVES: {"use": nodes.score_levels, "in": {"hierarchy": hierarchy, "truth": "truth"}}
+    }
 
 
 def _reruns(spec: Spec, scorer: Scorer) -> dict[str, Any]:

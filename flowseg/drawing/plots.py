@@ -1,7 +1,7 @@
 """Plots, as PNG bytes."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import combinations
 
 import numpy as np
@@ -97,6 +97,40 @@ def quality_against_time(
     axes.set_xlabel("milliseconds an image")
     axes.set_ylabel(name, parse_math=False)
     axes.legend()
+    return _png(figure)
+
+
+def precision_against_recall(curves: Mapping[str, tuple[Doubles, Doubles]]) -> bytes:
+    """Each curve's recalls and precisions, over lines of equal F."""
+    figure = Figure(figsize=(9, 5.5), layout="constrained")
+    axes, shares = figure.subplots(), np.linspace(0.01, 1, 100)
+    f = 2 * shares * shares[:, None] / (shares + shares[:, None])
+    lines = axes.contour(shares, shares, f, np.arange(1, 10) / 10, colors="#c9d1d8", linewidths=0.7)
+    axes.clabel(lines, fontsize="x-small", colors="#8b96a1")
+    drawn = []
+    for recall, precision in curves.values():
+        has_borders = (recall > 0) | (precision > 0)
+        marker = "o" if np.ptp(recall) == 0 else ""
+        drawn += axes.plot(recall[has_borders], precision[has_borders], marker=marker)
+    axes.set(xlim=(0, 1), ylim=(0, 1), xlabel="recall", ylabel="precision", aspect="equal")
+    for text in figure.legend(drawn, list(curves), loc="outside right upper").get_texts():
+        text.set_parse_math(False)
+    return _png(figure)
+
+
+def search_history(objectives: Doubles) -> bytes:
+    """The first is the baseline's. NaN is a failure."""
+    figure = Figure(figsize=(9, 4), layout="constrained")
+    axes, best = figure.subplots(), np.fmax.accumulate(objectives)
+    lowest = min(np.nanquantile(objectives, 0.1), objectives[0])  # or a few would squash the rest
+    axes.scatter(
+        range(len(objectives)), np.maximum(objectives, lowest), 12, "#8b96a1", label="trials"
+    )
+    axes.step(range(len(best)), best, where="post", color="#14609e", label="best so far")
+    axes.axhline(objectives[0], color="#d9730d", linestyle="--", label="baseline")
+    axes.set_xlabel("trial (the worst tenth are drawn at the foot)")
+    axes.set_ylabel("objective")
+    axes.legend(loc="lower right")
     return _png(figure)
 
 

@@ -3,7 +3,7 @@
 import glob
 import logging
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from pathlib import Path
 
 from flowseg.base.paths import walk
@@ -24,6 +24,7 @@ def find_files(
     *,
     never: Callable[[Path], bool],
     unless_named: Callable[[Path], bool],
+    suffixes: Collection[str] = SUFFIXES,
 ) -> list[Path]:
     """Each file once, in the order given. Folders are searched in depth, but not hidden ones.
 
@@ -33,7 +34,7 @@ def find_files(
     found: dict[str, Path] = {}
     barren = []
     for entry in map(str, entries):
-        named = [file for file in _named_by(entry) if not never(file)]
+        named = [file for file in _named_by(entry, suffixes) if not never(file)]
         files = [file for file in named if file == Path(entry) or not unless_named(file)]
         if not files:
             barren.append(entry)
@@ -50,7 +51,7 @@ def find_files(
     return list(found.values())
 
 
-def _named_by(entry: str) -> Iterator[Path]:
+def _named_by(entry: str, suffixes: Collection[str]) -> Iterator[Path]:
     is_pattern = glob.escape(entry) != entry and not Path(entry).exists()
     matches = sorted(glob.glob(entry, recursive=True)) if is_pattern else []  # noqa: PTH207
     unnamed = _HOUSEKEEPING - {part.lower() for part in Path(entry).parts}
@@ -58,8 +59,8 @@ def _named_by(entry: str) -> Iterator[Path]:
         if any(part.lower() in unnamed for part in path.parts):
             continue
         if path.is_dir():
-            yield from (file for file in files_in(path) if file.suffix.lower() in SUFFIXES)
-        elif not matches or path.suffix.lower() in SUFFIXES:
+            yield from (file for file in files_in(path) if file.suffix.lower() in suffixes)
+        elif not matches or path.suffix.lower() in suffixes:
             yield path
 
 

@@ -14,13 +14,14 @@ from flowseg.errors import InputError, UsageError, suggest
 from flowseg.files import labels, reading
 from flowseg.files.colours import as_image
 from flowseg.files.file import File
+from flowseg.files.hierarchies import read_hierarchy
 from flowseg.files.masks import as_mask
 from flowseg.files.model_files import read_model
 from flowseg.files.reading_options import Reading
 from flowseg.graph.caching.codec import digest_json
 from flowseg.graph.caching.recipes import identify
 from flowseg.graph.engine.executor import Input
-from flowseg.values import Depth, Image, Labels, Model, Truth, Value
+from flowseg.values import Depth, Hierarchy, Image, Labels, Model, Truth, Value
 from flowseg.values.raster import Raster
 
 READERS: dict[type[Value], Callable[[File], Value]] = {
@@ -29,6 +30,7 @@ READERS: dict[type[Value], Callable[[File], Value]] = {
     Truth: reading.read_truth,
     Model: read_model,
     Labels: reading.read_labels,
+    Hierarchy: read_hierarchy,
 }
 
 
@@ -92,7 +94,7 @@ def _as_input(name: str, given: Any, kind: type[Value], how: Reading) -> Input:
         value = copy.copy(given)  # the caller may have written to its arrays since their last use
         value.check()
         value = labels.without(value, how.ignore) if isinstance(value, Truth) else value
-    elif kind in READERS and kind is not Model and not isinstance(given, Value):
+    elif kind in READERS and kind not in (Model, Hierarchy) and not isinstance(given, Value):
         value = _from_memory(given, kind, how)
     else:
         raise UsageError(f'Input "{name}" takes {kind.__name__}, not {type(given).__name__}.')

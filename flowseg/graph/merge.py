@@ -2,10 +2,12 @@
 
 import json
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 from flowseg.graph.plan import Plan, Task
+from flowseg.graph.spec import owner
 from flowseg.graph.value import Value
 
 
@@ -33,3 +35,12 @@ class MergedPlan:
             shared = self.tasks[self._names[identity]]
             renamed |= {task.name: shared.name} | dict(zip(task.gives, shared.gives))
         return renamed
+
+    def plan_for(self, wanted: Sequence[str]) -> Plan:
+        """With only the tasks that these sources need."""
+        needed = set(map(owner, wanted))
+        for task in reversed(self.tasks.values()):
+            if task.name in needed:
+                needed.update(task.feeders)
+        tasks = {name: task for name, task in self.tasks.items() if name in needed}
+        return Plan(self.inputs, tasks, {source: source for source in wanted})

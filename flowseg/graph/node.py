@@ -51,6 +51,14 @@ class Declarations(TypedDict, total=False):
     """Its output may have another size than its input."""
     keeps_classes: bool
     """It gives as many classes as its Labels, Mixture or Seeds have."""
+    masks: bool
+    """It may mask pixels that were valid."""
+    rejects: bool
+    """It may give 0 to pixels that had a label."""
+    reads_ids: bool
+    """The values of its labels' ids mean something to it, and not only which are equal."""
+    selective: bool
+    """It declines most inputs."""
     needs: dict[str, str]
     """The optional modules that it imports when it runs, each with what to install for it."""
 
@@ -66,6 +74,10 @@ class Node(Generic[P, R]):
         self.prefilter = declared.get("prefilter", False)
         self.resizes = declared.get("resizes", False)
         self.keeps_classes = declared.get("keeps_classes", False)
+        self.masks = declared.get("masks", False)
+        self.rejects = declared.get("rejects", False)
+        self.reads_ids = declared.get("reads_ids", False)
+        self.selective = declared.get("selective", False)
         self.needs = declared.get("needs", {})
         if not isinstance(self.needs, dict):
             raise self._misdeclared('write needs={"MODULE": "what to install"}')
@@ -252,8 +264,7 @@ def node(function: Any = None, /, **declared: Unpack[Declarations]) -> Any:
     """Declare a pure function as a node.
 
     Positional parameters are its ports and keyword-only parameters its settings. It returns a
-    value, or a NamedTuple of values. It may declare `name`, `store`, `prefilter`, `resizes`,
-    `keeps_classes` and `needs`.
+    value, or a NamedTuple of values. Keywords are its `Declarations`.
     """
     if function is None:
         return partial(node, **declared)

@@ -27,13 +27,18 @@ def settings_table(node: AnyNode) -> list[list[str]]:
     return [["Setting", "Default", "Values", "Useful", "Meaning"], *rows] if rows else []
 
 
+_DECLARED = {
+    "prefilter": "It is a prefilter.",
+    "resizes": "It changes the size.",
+    "masks": "It may mask pixels.",
+    "rejects": "It may take labels away.",
+}
+
+
 def description(node: AnyNode) -> str:
     """Its docstring, and what it declares."""
     declared = [f"`{name}` is {role.value}." for name, role in node.roles.items()]
-    if node.prefilter:
-        declared.append("It is a prefilter.")
-    if node.resizes:
-        declared.append("It changes the size.")
+    declared += [text for name, text in _DECLARED.items() if getattr(node, name)]
     declared += [f"It needs {remedy}." for remedy in dict.fromkeys(node.needs.values())]
     return f"{node.doc}\n\n{' '.join(declared)}".strip()
 

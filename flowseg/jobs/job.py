@@ -17,6 +17,8 @@ class Job(ABC, Generic[Product]):
     plan: Plan
     history = ""
     keep_going = False
+    uncached = frozenset[str]()
+    """As for the Executor."""
 
     @property
     def weight(self) -> float:

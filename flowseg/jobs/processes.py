@@ -24,6 +24,10 @@ class Processes:
         """Of threads, for each."""
         self.executor = self._executor()
 
+    def assign(self, job: Callable[..., Any]) -> None:
+        """Have the same workers do another job from now on."""
+        self.packed = pack(job)
+
     def _executor(self) -> Any:
         from loky import ProcessPoolExecutor
 

@@ -4,7 +4,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, Generic
 
 from flowseg.errors import CancelledError, FlowsegError, UsageError
@@ -44,6 +44,8 @@ class Runner:
     """The address of a Dask scheduler, whose workers are used in place of local ones."""
     observer: Observer | None = None
     cancel: threading.Event | None = None
+    kept: list[Processes] | None = field(default=None, init=False)
+    """The workers that outlast a run, within `keeping_workers`."""
 
     def __post_init__(self) -> None:
         Executor(Store.of(self.cache), observer=self.observer, cancel=self.cancel)  # checks them
@@ -51,8 +53,23 @@ class Runner:
     @classmethod
     def and_reading(cls, options: RunOptions) -> tuple["Runner", ReadingOptions]:
         reading: Any = dict(options)
-        own = {each.name: reading.pop(each.name) for each in fields(cls) if each.name in reading}
+        own = {
+            each.name: reading.pop(each.name)
+            for each in fields(cls)
+            if each.init and each.name in reading
+        }
         return cls(**own), reading
+
+    @contextmanager
+    def keeping_workers(self) -> Iterator["Runner"]:
+        """For several runs in a row, each of which would otherwise start workers of its own."""
+        keeper, kept = replace(self), list[Processes]()
+        object.__setattr__(keeper, "kept", kept)
+        try:
+            yield keeper
+        finally:
+            for pool in kept:
+                pool.close()
 
     @contextmanager
     def run(
@@ -95,7 +112,8 @@ class Runner:
                 job, self.cache, is_signed=journal is not None, is_observed=bool(observers)
             )
             if pool := self._pool(work, len(cases) - len(finished)):
-                stack.callback(pool.close)
+                if pool not in (self.kept or ()):
+                    stack.callback(pool.close)
                 yield in_order(self._in_workers(pool, to_do, tell))
             else:
                 yield in_order(work.on(case, tell, self.cancel) for case in to_do)
@@ -117,7 +135,16 @@ class Runner:
         disk = store.disk if store else None
         if self.scheduler:  # each of its workers has a cache of its own
             return Cluster(self.scheduler, replace(work, cache=bool(disk)), plan, self.jobs)
-        return Processes(replace(work, cache=disk or False), jobs)
+        work = replace(work, cache=disk or False)
+        if self.kept and self.kept[0].jobs >= jobs:
+            self.kept[0].assign(work)
+            return self.kept[0]
+        pool = Processes(work, jobs)
+        if self.kept is not None:
+            while self.kept:
+                self.kept.pop().close()
+            self.kept.append(pool)
+        return pool
 
     def _in_workers(
         self, pool: Pool, cases: Iterable[Case], tell: Callable[[Event], None]
@@ -157,6 +184,7 @@ class _CaseRunner(Generic[Product]):
             keep_going=job.keep_going,
             observer=observer,
             cancel=cancel,
+            uncached=job.uncached,
         )
         job.warm_up()
         try:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from flowseg.errors import InputError, UsageError
+from flowseg.files import formats, hierarchies
 from flowseg.files import inputs as input_files
 from flowseg.files.file import File
 from flowseg.files.finding import find_files
@@ -24,7 +25,7 @@ from flowseg.jobs.listing import (
 )
 from flowseg.jobs.one_for_each import by_name, is_one_for_each
 from flowseg.jobs.result_folders import is_result
-from flowseg.values import Labels
+from flowseg.values import Hierarchy, Labels
 
 
 class Sources(Cases):
@@ -60,7 +61,8 @@ class Sources(Cases):
         if isinstance(entries, dict) or not all(map(is_path, entries)):
             self.pictures = listed_in_memory(entries)
         elif kind in input_files.READERS:
-            found = find_files(entries, never=never, unless_named=unless_named)
+            suffixes = hierarchies.SUFFIXES if kind is Hierarchy else formats.SUFFIXES
+            found = find_files(entries, never=never, unless_named=unless_named, suffixes=suffixes)
             self.pictures = [Listed(str(path), path) for path in self._without_partners(found)]
         else:
             raise UsageError(f"{kind.__name__} cannot be read from a file.")

@@ -71,6 +71,14 @@ from flowseg.nodes.reporting.tables import region_table as region_table
 from flowseg.nodes.sampling.interiors import tabulate_interiors as tabulate_interiors
 from flowseg.nodes.sampling.samplers import sample_pixels as sample_pixels
 from flowseg.nodes.sampling.samplers import tabulate as tabulate
+from flowseg.nodes.scores.berkeley import berkeley_f as berkeley_f
+from flowseg.nodes.scores.berkeley import berkeley_precision as berkeley_precision
+from flowseg.nodes.scores.berkeley import berkeley_recall as berkeley_recall
+from flowseg.nodes.scores.berkeley import flat_hierarchy as flat_hierarchy
+from flowseg.nodes.scores.berkeley import ois_covering as ois_covering
+from flowseg.nodes.scores.berkeley import ois_pri as ois_pri
+from flowseg.nodes.scores.berkeley import ois_vi as ois_vi
+from flowseg.nodes.scores.berkeley import score_levels as score_levels
 from flowseg.nodes.scores.boundary_f import boundary_f as boundary_f
 from flowseg.nodes.scores.ignore_label import ignore_label as ignore_label
 from flowseg.nodes.scores.overlaps import overlaps as overlaps

@@ -7,13 +7,17 @@ from typing import Any, Unpack
 
 from flowseg.errors import UsageError
 from flowseg.files.finding import PathLike
+from flowseg.files.journal import Journal
 from flowseg.files.writing import CSV_START, csv_lines
-from flowseg.jobs.job import Done
+from flowseg.jobs.cases import Cases
 from flowseg.jobs.listing import Pictures
 from flowseg.jobs.runner import Runner, RunOptions
+from flowseg.studies.best_levels import at_best_levels
 from flowseg.studies.findings import Findings, Measurements, level_columns
 from flowseg.studies.ignoring import check_ignored
-from flowseg.studies.image_results import ImageResult, VariantResult
+from flowseg.studies.image_results import ImageResult
+from flowseg.studies.measuring import result_of
+from flowseg.studies.search_history import History
 from flowseg.studies.study import Study, load_study
 from flowseg.studies.study_folder import ROWS, StudyFolder
 
@@ -24,39 +28,65 @@ def ablate(
     *,
     images: Pictures | None = None,
     truth: Pictures | None = None,
+    choose_on: Mapping[str, Any] | None = None,
     inputs: Mapping[str, Any] | None = None,
     **options: Unpack[RunOptions],
 ) -> Findings:
     """Run every variant of a study on every image, and write the results into a folder."""
     runner, reading = Runner.and_reading(options)
+    study = loaded(study, images=images, truth=truth, choose_on=choose_on, inputs=inputs, **reading)
+    if study.search:
+        raise UsageError(f'The study "{study.name}" has a "search", so give it to flowseg tune.')
+    sets = sets_of(study, needs_choosing='"best_level"' if study.best_level else None)
+    folder = StudyFolder(Path(output), study, sets)
+    with folder.locked() as journal, runner.keeping_workers() as runner:
+        folder.claim()
+        if study.best_level:
+            study = at_best_levels(study, sets["choose"], runner, journal)
+        return compare(study, folder, runner, journal)
+
+
+def loaded(study: Study | PathLike | Mapping[str, Any], **given: Any) -> Study:
     if not isinstance(study, Study):
-        study = load_study(study, images=images, truth=truth, inputs=inputs, **reading)
-    elif images is not None or truth is not None or inputs or reading:
+        return load_study(study, **given)
+    if any(each is not None for each in given.values()):
         raise UsageError("A loaded study has its data and their options. Give them to load_study.")
+    return study
+
+
+def sets_of(study: Study, needs_choosing: str | None) -> dict[str, Cases]:
+    """`needs_choosing` is the key that must not see the pictures that are reported, if any."""
+    if needs_choosing and "choose" not in study.data:
+        raise UsageError(
+            f'{needs_choosing} needs other pictures than those reported. Add "choose_on" to the '
+            "study, or give --choose-on and --choose-truth."
+        )
     sets = {name: study.cases(name) for name in study.data}
     check_ignored(itertools.chain.from_iterable(sets.values()), study.reading.ignore)
-    findings = Findings(
-        study, {name: Measurements(study, len(each)) for name, each in sets.items()}
-    )
-    folder = StudyFolder(Path(output), study, sets)
-    with folder.locked() as journal, folder.staging() as stage:
-        folder.claim()
+    return sets
+
+
+def compare(
+    study: Study,
+    folder: StudyFolder,
+    runner: Runner,
+    journal: Journal,
+    history: History | None = None,
+) -> Findings:
+    """Run the variants on all the folder's sets, and save what is found there."""
+    measurements = {name: Measurements(study, len(cases)) for name, cases in folder.sets.items()}
+    findings = Findings(study, measurements, history, folder.shared_pictures)
+    with folder.staging() as stage:
         with stage.open(ROWS) as rows:
             rows.write(CSV_START + csv_lines([_header(study)]))
-            for name, cases in sets.items():
+            for name, cases in folder.sets.items():
                 with runner.run(study.job, cases, study.name, journal) as results:
                     for index, done in enumerate(results):
-                        result = _result_of(done, study)
+                        result = result_of(done, len(study.variants))
                         findings.sets[name].add(index, done.case.name, result)
                         rows.write(csv_lines(_rows(study, name, done.case.name, result)))
         folder.save(stage, findings)
     return findings
-
-
-def _result_of(done: Done[ImageResult], study: Study) -> ImageResult:
-    if done.error:
-        return ImageResult([VariantResult.of_error(str(done.error))] * len(study.variants))
-    return done.product or ImageResult.of_entry(done.entry)
 
 
 def _header(study: Study) -> list[str]:
@@ -77,5 +107,7 @@ def _rows(study: Study, name: str, image: str, result: ImageResult) -> Iterator[
             scores = zip(study.columns, found.values, found.weights)
             row |= {column: value for column, value, weight in scores if weight}
             row["status"] = "done"
-            row[f"{study.rank_by}_sd_over_seeds"] = found.deviations[study.job.ranked]
+            row[f"{study.rank_by}_sd_over_seeds"] = found.deviations[
+                study.columns.index(study.rank_by)
+            ]
         yield [row.get(column, "") for column in header]

@@ -68,11 +68,11 @@ def read_levels(name: str, part: Document, problems: list[Problem]) -> dict[str,
         label = label_of(part.data[key]) if is_list else str(key)
         if label in levels:
             problems.append(Problem(part.place(key), f'factor "{name}" has "{label}" twice.'))
-        levels[label] = _level(name, part.part(key))
+        levels[label] = level_of(name, part.part(key))
     return levels
 
 
-def _level(name: str, given: Document) -> Level:
+def level_of(name: str, given: Document) -> Level:
     value, (node, setting) = given.data, Address.parse(name)
 
     def of_node(entry: Any, phase: int) -> Level:

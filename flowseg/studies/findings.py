@@ -1,6 +1,7 @@
 """What a study found: its measurements, and the ranking made from them."""
 
 import heapq
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -9,9 +10,11 @@ import numpy as np
 
 from flowseg.pipeline import Pipeline
 from flowseg.studies.image_results import ImageResult, Thumbnail
-from flowseg.studies.statistics import Difference, Effect, Measure, effects
+from flowseg.studies.search_history import History
+from flowseg.studies.statistics import Difference, Effect, Measure, effects, holm
 from flowseg.studies.study import Study
-from flowseg.values import Table
+from flowseg.values import Curves, Table
+from flowseg.values.curves import Pooled, pooled
 
 _GALLERY = 8
 _ERRORS_KEPT = 20
@@ -26,6 +29,10 @@ class Measurements:
         self.failed = np.zeros(shape[1:], np.bool_)
         self.better = ["neither"] * len(study.columns)
         self.errors: dict[str, None] = {}
+        self.first_errors: dict[int, str] = {}
+        """By variant."""
+        self.curves: dict[int, list[Curves]] = {}
+        """By variant."""
         self.gallery: list[tuple[float, int, str, tuple[Thumbnail, ...]]] = []
 
     def add(self, index: int, image: str, result: ImageResult) -> None:
@@ -35,7 +42,11 @@ class Measurements:
             if found.error is None:
                 self.values[:, variant, index] = found.values
                 self.weights[:, variant, index] = found.weights
-            elif len(self.errors) < _ERRORS_KEPT:
+                if found.curves:
+                    self.curves.setdefault(variant, []).append(Curves(*found.curves))
+                continue
+            self.first_errors.setdefault(variant, found.error)
+            if len(self.errors) < _ERRORS_KEPT:
                 self.errors[found.error] = None
         if result.thumbnails:
             shown = result.spread, index, image, result.thumbnails
@@ -43,6 +54,32 @@ class Measurements:
 
     def measure(self, column: int) -> Measure:
         return Measure(self.values[column], self.weights[column])
+
+    def means(self, variant: int, images: Any = True) -> list[float]:
+        """For each column, over some of the images."""
+        return [
+            Measure(values, weights * images).mean(variant)
+            for values, weights in zip(self.values, self.weights)
+        ]
+
+    def objective(self, columns: Mapping[int, float | None], usable: Any = None) -> Measure:
+        """A weighted sum of scores, of which higher is better.
+
+        Each image has its part in the pooled means, so the plain mean of these is the sum of those.
+        A variant that failed on a usable image has none. By default, those are all that any ran on.
+        """
+        usable = ~self.failed.all(axis=0) if usable is None else usable
+        total, counts = np.zeros(self.failed.shape), ~self.failed[:, usable].any(axis=1)
+        for column, factor in columns.items():
+            if factor is None:
+                factor = -1 if self.better[column] == "lower" else 1
+            weights = self.weights[column] * usable
+            sums = weights.sum(axis=1, keepdims=True)
+            total += (
+                factor * self.values[column] * weights * usable.sum() / np.maximum(sums, 1e-300)
+            )
+            counts &= sums[:, 0] > 0
+        return Measure(total, 1.0 * (np.reshape(counts, (-1, 1)) & usable))
 
     def is_complete(self, variant: int) -> bool:
         """Whether it ran on every image that any variant ran on."""
@@ -62,6 +99,10 @@ class Measurements:
 class Findings:
     study: Study
     sets: dict[str, Measurements]
+    history: History | None = None
+    """Of the search, if it was tuned."""
+    shared_pictures: int = 0
+    """How many are both reported and chosen on."""
 
     @property
     def reported(self) -> Measurements:
@@ -79,7 +120,13 @@ class Findings:
     @cached_property
     def best_index(self) -> int | None:
         """The best on the set for choosing, if there is one, of the variants that never failed."""
-        ranking = self.sets.get("choose", self.reported).ranking(self.column)
+        if self.history:
+            return len(self.study.variants) - 1
+        chosen_on = self.sets.get("choose", self.reported)
+        ranking = chosen_on.ranking(self.column)
+        if self.study.file.objective:
+            objective = chosen_on.objective(self.study.objective_columns)
+            ranking.sort(key=lambda variant: -objective.mean(variant))
         return next((variant for variant in ranking if self.reported.is_complete(variant)), None)
 
     @property
@@ -113,13 +160,62 @@ class Findings:
             row |= {"failed": failed} | level_columns(self.study, index)
             for column, name in enumerate(self.study.columns):
                 row[name] = reported.measure(column).mean(index)
-                suffixes = (f"{name}_{suffix}" for suffix in ("difference", "low", "high"))
+                suffixes = (f"{name}_{suffix}" for suffix in ("difference", "low", "high", "p"))
                 row |= zip(suffixes, self.against_baseline(index, column))
+                row[f"{name}_p_holm"] = np.nan
+            if self.study.best_level:
+                row["level"] = np.nan if variant.own_level is None else variant.own_level
             if "choose" in self.sets:
                 chosen_on = self.sets["choose"].measure(self.column).mean(index)
                 row[f"{self.study.rank_by}_when_choosing"] = chosen_on
             rows.append(row)
-        return Table({name: np.array([row[name] for row in rows]) for name in rows[0]})
+        table = {name: np.array([row[name] for row in rows]) for name in rows[0]}
+        for name in self.study.columns:
+            table[f"{name}_p"][self.order.index(0)] = np.nan  # the baseline is no comparison
+            table[f"{name}_p_holm"] = holm(table[f"{name}_p"])
+        return Table(table)
+
+    @cached_property
+    def pooled(self) -> dict[str, Pooled]:
+        """Berkeley's benchmark for each variant that never failed, if a score takes Curves."""
+        curves, variants = self.reported.curves, self.study.variants
+        complete = (i for i in self.order if i in curves and self.reported.is_complete(i))
+        return {variants[index].name: pooled(curves[index]) for index in complete}
+
+    @property
+    def berkeley(self) -> Table | None:
+        """Their ODS, OIS and average precision."""
+        rows = [{"variant": name} | each.summary for name, each in self.pooled.items()]
+        return (
+            Table({key: np.array([row[key] for row in rows]) for key in rows[0]}) if rows else None
+        )
+
+    @cached_property
+    def gain(self) -> Difference | None:
+        """In the objective, of the best over the baseline, on the images reported."""
+        if not self.best_index:
+            return None
+        objective = self.reported.objective(self.study.objective_columns)
+        return objective.difference([(self.best_index, 0)])
+
+    @property
+    def verdict(self) -> str | None:
+        """Whether what a search gained holds on the other pictures."""
+        if not self.history:
+            return None
+        trials, gain = self.history.trials, self.gain
+        if gain is None:
+            return f"None of the {len(trials) - 1} trials beat the baseline, which stays the best."
+        found = trials[self.history.best].objective - trials[0].objective
+        figures = f"{found:+.4f} where it was chosen, and by {gain.mean:+.4f}"
+        figures += f" [{gain.low:+.4f}, {gain.high:+.4f}]"
+        if gain.low > 0:
+            outcome = "The gain holds"
+        elif gain.mean > 0:
+            outcome = "The gain does not hold clearly: its interval includes zero"
+        else:
+            outcome = "The gain does not hold"
+        return f"The objective changed by {figures} on the other pictures. {outcome}."
 
     @property
     def caveats(self) -> list[str]:
@@ -141,6 +237,20 @@ class Findings:
         for name, count in zip(self.study.columns, undefined.sum(axis=(1, 2))):
             if count:
                 found.append(f"{name} is undefined for {count} results, which its means leave out.")
+        if self.history and self.history.failures:
+            first = next(trial.error for trial in self.history.trials if trial.error)
+            found.append(
+                f"{self.history.failures} of the trials failed. The first: {first.splitlines()[0]}"
+            )
+        if self.shared_pictures:
+            found.append(
+                f"{self.shared_pictures} pictures are in both sets, which flatters the best."
+            )
+        found += [
+            f"The best level of {variant.name} is at an end of the range. Widen that."
+            for variant in self.study.variants
+            if variant.is_at_an_end
+        ]
         if "choose" not in self.sets and len(self.study.variants) > 2:
             found.append(
                 "The best was chosen on the images reported, which flatters it. "

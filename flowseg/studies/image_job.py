@@ -11,11 +11,11 @@ import PIL.Image
 
 from flowseg import nodes
 from flowseg.base.arrays import Bytes
-from flowseg.compose.score_nodes import Scorer, scoring
+from flowseg.compose.score_nodes import CURVES, Scorer, scoring
 from flowseg.graph.address import Address
 from flowseg.graph.engine.executor import Outcome
 from flowseg.graph.merge import MergedPlan
-from flowseg.graph.plan import Plan, make_plan
+from flowseg.graph.plan import make_plan
 from flowseg.graph.spec import owner
 from flowseg.jobs.cases import Case
 from flowseg.jobs.job import Job
@@ -30,6 +30,7 @@ class Repeat(NamedTuple):
     stages: tuple[str, ...]
     scores: tuple[str, ...]
     thumbnail: str
+    curves: str | None
 
 
 class StudyJob(Job[ImageResult]):
@@ -41,20 +42,30 @@ class StudyJob(Job[ImageResult]):
         seeds: int,
         scorers: Sequence[Scorer],
         has_truth: bool,
-        ranked: int,
+        ranked: int | None,
+        lasting: Iterable[Pipeline] | None = None,
     ) -> None:
-        """`ranked` is the column by which to pick the variants to show."""
+        """`ranked` is the column by which to pick the variants to show, or None to show none.
+
+        With `lasting`, only the stages that those have are cached. The rest are never seen again.
+        """
         merged, self.ranked = MergedPlan(), ranked
         self.variants = [_merged(merged, each, seeds, scorers, has_truth) for each in variants]
+        if lasting is not None:
+            kept = [_merged(merged, each, seeds, scorers, has_truth) for each in lasting]
+            stages = {stage for each in kept for repeat in each for stage in repeat.stages}
+            self.uncached = frozenset(merged.tasks.keys() - stages)
         self.shown: dict[str, str] = {}
         """The sources of the inputs' thumbnails, by input."""
         for name, kind in list(merged.inputs.items()):
-            if kind in (Image, Depth, Truth):
+            if kind in (Image, Depth, Truth) and ranked is not None:
                 small = Pipeline({name: kind}).add("score/input", nodes.thumbnail, raster=name)
                 self.shown[name] = merged.add(small.plan(["score/input"]))["score/input"]
         wanted = [source for each in self.variants for repeat in each for source in repeat.scores]
-        wanted += [*(each[0].thumbnail for each in self.variants), *self.shown.values()]
-        self.plan = Plan(merged.inputs, merged.tasks, {source: source for source in wanted})
+        wanted += [each[0].curves for each in self.variants if each[0].curves]
+        if ranked is not None:
+            wanted += [*(each[0].thumbnail for each in self.variants), *self.shown.values()]
+        self.plan = merged.plan_for(wanted)
 
     @property
     def weight(self) -> float:
@@ -77,6 +88,8 @@ class StudyJob(Job[ImageResult]):
         if not done:
             return ImageResult(results)
         better = [score.better for score in _scores(self.variants[done[0]][0], outcome)]
+        if self.ranked is None:
+            return ImageResult(results, better)
         ranked = (index for index in done if results[index].weights[self.ranked])
         scored = {index: results[index].values[self.ranked] for index in ranked}
         if not scored:
@@ -111,7 +124,11 @@ def _merged(
         scored = seeded.extend(patch, origin=str(scorers[0].place))
         renamed = merged.add(make_plan(scored.spec, {source: source for source in wanted}))
         *scores, small = (renamed[source] for source in wanted)
-        repeats.append(Repeat(tuple(renamed[name] for name in stages), tuple(scores), small))
+        repeats.append(
+            Repeat(
+                tuple(renamed[name] for name in stages), tuple(scores), small, renamed.get(CURVES)
+            )
+        )
     return repeats
 
 
@@ -130,7 +147,13 @@ def _averaged(repeats: Sequence[Repeat], outcome: Outcome) -> VariantResult:
         table.append([(score.value, score.weight) for score in _scores(repeat, outcome)])
     values, weights = np.moveaxis(np.array(table), 2, 0)
     means = (values * weights).sum(axis=0) / np.maximum(weights.sum(axis=0), 1e-300)
-    return VariantResult(means.tolist(), weights.mean(axis=0).tolist(), values.std(axis=0).tolist())
+    result = VariantResult(
+        means.tolist(), weights.mean(axis=0).tolist(), values.std(axis=0).tolist()
+    )
+    if source := repeats[0].curves:
+        fields = outcome.values[source].contents().values()
+        return result._replace(curves=[np.asarray(field).tolist() for field in fields])
+    return result
 
 
 def _pixels(value: Any) -> Bytes:

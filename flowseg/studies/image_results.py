@@ -10,6 +10,8 @@ class VariantResult(NamedTuple):
     weights: list[float]
     deviations: list[float]
     error: str | None = None
+    curves: list[Any] | None = None
+    """The fields of its Curves, under its first seed, if a score takes those."""
 
     @classmethod
     def of_error(cls, error: str) -> "VariantResult":

@@ -1,17 +1,20 @@
-"""Scoring any tool's label maps."""
+"""Scoring any tool's label maps and hierarchies."""
 
 import json
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 
-from flowseg.compose.score_nodes import WITH_TRUTH, Scorer, scorers_of, scoring
-from flowseg.errors import Place, UsageError
-from flowseg.files.finding import PathLike
+from flowseg import nodes
+from flowseg.compose.score_nodes import CURVES, WITH_TRUTH, Scorer, scorers_of, scoring
+from flowseg.errors import FlowsegError, Place, UsageError
+from flowseg.files import formats, hierarchies
+from flowseg.files.finding import PathLike, find_files
 from flowseg.files.ownership import Owner
 from flowseg.files.reading_options import Reading
 from flowseg.files.writing import table_file
@@ -19,13 +22,14 @@ from flowseg.graph.engine.executor import Outcome
 from flowseg.graph.plan import Plan, make_plan
 from flowseg.jobs.cases import Case
 from flowseg.jobs.job import Job
-from flowseg.jobs.listing import InMemory, Pictures
+from flowseg.jobs.listing import InMemory, Pictures, entries_of, is_path
 from flowseg.jobs.result_folders import is_result, read_record, source_of
 from flowseg.jobs.runner import Runner, RunOptions
 from flowseg.jobs.sources import Sources
 from flowseg.pipeline import Pipeline
 from flowseg.studies.ignoring import check_ignored
-from flowseg.values import Image, Labels, Score, Table, Value
+from flowseg.values import Curves, Hierarchy, Image, Labels, Score, Table, Truth, Value
+from flowseg.values.curves import pooled
 
 
 class Scores(NamedTuple):
@@ -38,16 +42,15 @@ class Scores(NamedTuple):
 
 
 @dataclass
-class _ScoringJob(Job[list[tuple[float, float]]]):
+class _ScoringJob(Job[list[Any]]):
     plan: Plan
 
     @property
     def weight(self) -> float:
-        return 1 / 16
+        return 4 if CURVES in self.plan.tasks else 1 / 16
 
-    def product(self, case: Case, outcome: Outcome) -> list[tuple[float, float]]:
-        found = outcome.values.values()
-        return [(each.value, each.weight) for each in found if isinstance(each, Score)]
+    def product(self, case: Case, outcome: Outcome) -> list[Any]:
+        return list(outcome.values.values())
 
 
 def score(
@@ -57,11 +60,13 @@ def score(
     scores: Iterable[Any] | None = None,
     inputs: Mapping[str, Any] | None = None,
     ignore: int | str | Sequence[int] | None = None,
+    levels: int | None = None,
     output: PathLike | None = None,
     **options: Unpack[RunOptions],
 ) -> Scores:
     """Score label maps, in files or in memory, against their truths.
 
+    Hierarchies get Berkeley's benchmark at 99 `levels`. So do label maps, if `levels` is given.
     In a folder that `flowseg run` wrote, each labels.png goes by the picture that it is of.
     `inputs` may have the `image` that a score needs, and a `mask`. `by_file` goes to `output`.
     The cache is off unless it is asked for, since the built-in scores are quicker than it is.
@@ -74,17 +79,25 @@ def score(
     scorers = scorers_of(scores or WITH_TRUTH, Place("scores"))
     named, is_alone = dict(inputs or {}), isinstance(labels, InMemory)
     maps: Any = {"labels": labels} if is_alone else labels
-    plan = _plan(scorers, has_image="image" in named)
+    has_hierarchies = _are_hierarchies(maps)
+    is_benchmark = has_hierarchies or levels is not None
+    if is_benchmark and scores:
+        raise UsageError("Berkeley's benchmark has its own scores. Leave out --score.")
+    if is_benchmark:
+        plan = _benchmark_plan(has_hierarchies, 99 if levels is None else levels)
+    else:
+        plan = _plan(scorers, has_image="image" in named)
     named["truth"] = truth
     for unused in {"truth", "image"} - plan.inputs.keys():
         named.pop(unused, None)
     how = Reading.of(reading, ignore)
-    sources = Sources(plan, maps, named, how, unless_named=_is_other_result, known_as=source_of)
+    unless_named = _is_no_hierarchy if has_hierarchies else _is_other_result
+    sources = Sources(plan, maps, named, how, unless_named=unless_named, known_as=source_of)
     if isinstance(labels, str | os.PathLike) and Path(labels).is_dir():
         _require_one_pipeline(labels, sources)
     check_ignored(sources, how.ignore)
 
-    names, rows, errors = [], [], []
+    names, rows, errors = [], list[Any](), []
     with runner.run(_ScoringJob(plan), sources, "Scoring") as results:
         for done in results:
             if done.error is None:
@@ -94,16 +107,62 @@ def score(
                 raise done.error
             else:
                 errors.append(str(done.error))
-    table = np.reshape(np.array(rows), (len(rows), len(scorers), 2))
-    columns, overall = {}, {}
-    for scorer, values, weights in zip(scorers, *table.T):
-        columns[scorer.name] = np.where(weights > 0, values, np.nan)
-        if weights.any():
-            overall[scorer.name] = float(values @ weights / weights.sum())
+    columns, overall = _benchmarked(rows) if is_benchmark else _averaged(rows, scorers)
     by_file = Table({"file": np.array(names, str), **columns})
     if output and rows:
         owner.write_rerun(path.name, table_file(by_file), bool(errors))
     return Scores(overall, by_file, errors)
+
+
+def _averaged(
+    rows: list[list[Score]], scorers: Sequence[Scorer]
+) -> tuple[dict[str, Any], dict[str, float]]:
+    """A column for each score, and its mean."""
+    columns, overall = {}, {}
+    for index, scorer in enumerate(scorers):
+        values, weights = (
+            np.array([getattr(row[index], part) for row in rows]) for part in ("value", "weight")
+        )
+        columns[scorer.name] = np.where(weights > 0, values, np.nan)
+        if weights.any():
+            overall[scorer.name] = float(values @ weights / weights.sum())
+    return columns, overall
+
+
+def _benchmarked(rows: list[list[Curves]]) -> tuple[dict[str, Any], dict[str, float]]:
+    """Each file's scores at its best levels, and ODS, OIS and average precision."""
+    alone = [pooled(row).summary for row in rows]
+    overall = pooled([curves for (curves,) in rows]).summary if rows else {}
+    names = [name for name in overall if name.startswith("ois_")]
+    return {name: np.array([each[name] for each in alone]) for name in names}, overall
+
+
+def _are_hierarchies(given: Any) -> bool:
+    entries = entries_of(given, stacks=False)
+    entries = list(entries.values()) if isinstance(entries, dict) else entries
+    if not all(map(is_path, entries)):
+        return isinstance(entries[0], Hierarchy)
+    with suppress(FlowsegError):  # it is reported when they are listed
+        suffixes = {*formats.SUFFIXES, *hierarchies.SUFFIXES}
+        files = find_files(
+            entries, never=lambda _: False, unless_named=lambda _: False, suffixes=suffixes
+        )
+        return all(map(hierarchies.is_hierarchy, files))
+    return False
+
+
+def _is_no_hierarchy(path: Path) -> bool:
+    return not hierarchies.is_hierarchy(path)
+
+
+def _benchmark_plan(has_hierarchies: bool, levels: int) -> Plan:
+    if has_hierarchies:
+        pipeline = Pipeline({"hierarchy": Hierarchy, "truth": Truth})
+    else:
+        pipeline = Pipeline({"labels": Labels, "truth": Truth})
+        pipeline = pipeline.add("hierarchy", nodes.flat_hierarchy, labels="labels")
+    wires = {"hierarchy": "hierarchy", "truth": "truth"}
+    return pipeline.add(CURVES, nodes.score_levels, **wires, levels=levels).plan([CURVES])
 
 
 def _require_one_pipeline(folder: PathLike, sources: Sources) -> None:

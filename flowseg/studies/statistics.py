@@ -11,11 +11,12 @@ from flowseg.base.arrays import Doubles
 
 
 class Difference(NamedTuple):
-    """With its 95% interval."""
+    """With its 95% interval, and the two-sided p-value of there being none."""
 
     mean: float
     low: float
     high: float
+    p: float
 
     @property
     def is_clear(self) -> bool:
@@ -41,7 +42,7 @@ class Measure(NamedTuple):
         variants = np.array(pairs).T.ravel()
         shared = (self.weights[variants] > 0).all(axis=0)
         if not shared.any():
-            return Difference(np.nan, np.nan, np.nan)
+            return Difference(np.nan, np.nan, np.nan, np.nan)
         weights = self.weights[variants][:, shared]
         weighted = self.values[variants][:, shared] * weights
         signs = np.repeat([1, -1], len(pairs)) / len(pairs)
@@ -49,11 +50,21 @@ class Measure(NamedTuple):
         sums, totals = weighted.sum(axis=1, keepdims=True), weights.sum(axis=1, keepdims=True)
         mean, size = float(signs @ (sums / totals)[:, 0]), weights.shape[1]
         if size == 1:
-            return Difference(mean, np.nan, np.nan)
+            return Difference(mean, np.nan, np.nan, np.nan)
         without_each = signs @ ((sums - weighted) / (totals - weights))
         error = np.sqrt((size - 1) * without_each.var())
         margin = float(error * scipy.special.stdtrit(size - 1, 0.975))
-        return Difference(mean, round(mean - margin, 12), round(mean + margin, 12))
+        t = abs(round(mean, 12)) / max(error, 1e-300)
+        p = float(2 * scipy.special.stdtr(size - 1, -t))
+        return Difference(mean, round(mean - margin, 12), round(mean + margin, 12), p)
+
+
+def holm(p_values: Doubles) -> Doubles:
+    """Adjusted, so that those under a level hold together at that level. NaNs do not count."""
+    adjusted = np.full(len(p_values), np.nan)
+    order = np.argsort(p_values)[: np.count_nonzero(~np.isnan(p_values))]
+    adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
+    return adjusted.clip(max=1)
 
 
 class Effect(NamedTuple):

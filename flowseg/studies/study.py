@@ -11,12 +11,15 @@ from flowseg.compose.score_nodes import Scorer, inferred_wires, scorers_of, usua
 from flowseg.errors import PipelineError, Place, Problem, UsageError, suggest
 from flowseg.files.finding import PathLike
 from flowseg.files.reading_options import Reading, ReadingOptions
+from flowseg.graph.address import Address
 from flowseg.graph.language.document import Document, read_document
+from flowseg.graph.language.loader import Loader
 from flowseg.jobs.cases import Cases
 from flowseg.jobs.listing import Pictures, collected, entries_of, is_path, is_several
 from flowseg.jobs.sources import Sources
 from flowseg.studies.generated import Scenes
 from flowseg.studies.image_job import StudyJob
+from flowseg.studies.ranges import Ranges, has_setting
 from flowseg.studies.study_file import DataEntry, StudyFile
 from flowseg.studies.variants import Variant, VariantBuilder
 from flowseg.values import Image
@@ -50,6 +53,17 @@ class Study:
     reading: Reading
     files: set[Path]
     """Its pipeline files."""
+    file: StudyFile
+    baseline_name: str
+    search: Ranges | None
+    best_level: Ranges | None
+
+    @property
+    def objective_columns(self) -> dict[int, float | None]:
+        """The weight of each score that choices go by. None is 1 or -1, whichever is better."""
+        objective = self.file.objective or self.rank_by
+        weights = {objective: None} if isinstance(objective, str) else objective
+        return {self.columns.index(name): weight for name, weight in weights.items()}
 
     @property
     def columns(self) -> list[str]:
@@ -73,7 +87,8 @@ class Study:
         if data.scenes and set(plan.inputs) <= {"image", "truth"}:
             first_seed = 10**6 if name == "choose" else 0
             return Scenes(range(first_seed, first_seed + data.scenes), self.reading)
-        raise UsageError(f'The study "{self.name}" needs images. Give --images and --truth.')
+        options = "--choose-on and --choose-truth" if name == "choose" else "--images and --truth"
+        raise UsageError(f'The study "{self.name}" needs images. Give {options}.')
 
     @cached_property
     def notes(self) -> list[str]:
@@ -96,12 +111,14 @@ def load_study(
     *,
     images: Pictures | None = None,
     truth: Pictures | None = None,
+    choose_on: Mapping[str, Any] | None = None,
     inputs: Mapping[str, Any] | None = None,
+    trials: int | None = None,
     **reading: Unpack[ReadingOptions],
 ) -> Study:
     """A built-in study, a file, or the same as a dict. Raises PipelineError with every mistake.
 
-    `images`, `truth`, `inputs` and the reading options replace the study's own.
+    The keywords replace the study's own.
     """
     loader = new_loader()
     if isinstance(study, Mapping):
@@ -116,25 +133,35 @@ def load_study(
         mend = 'A study names it under "pipeline", and its factors under "vary".'
         raise loader.refusal(Place(document.origin), "this is a pipeline, not a study.", mend)
     file = document.validated(StudyFile, loader.problems)
-    data = _data(file, document, images, truth)
+    file.trials = trials or file.trials
+    data = _data(file, document, images, truth, choose_on)
     own_inputs = {name: _located(given, document.folder) for name, given in file.inputs.items()}
     inputs = own_inputs | {name: _located(given, Path()) for name, given in (inputs or {}).items()}
-    variants = VariantBuilder(file, document, loader, inputs).build()
+    builder = VariantBuilder(file, document, loader, inputs)
+    variants = builder.build()
+    search, best_level = _ranges(file, document, variants, loader)
 
     has_image = all(Image in variant.pipeline.spec.inputs.values() for variant in variants)
     usual = usual_scores(data["report"].has_truth, has_image)
-    scorers = scorers_of(file.scores or usual, document.place("scores"))
+    aims = [file.objective] if isinstance(file.objective, str) else list(file.objective or ())
+    scorers = scorers_of(file.scores or ([] if aims else usual), document.place("scores"))
+    unlisted = [name for name in aims if name not in ("seconds", *(each.name for each in scorers))]
+    scorers += scorers_of(unlisted or ([] if scorers else usual), document.place("objective"))
     loaded = Study(
         name=Path(document.origin).stem,
         description=file.description,
         variants=variants,
         scorers=scorers,
-        rank_by=file.rank_by or scorers[0].name,
+        rank_by=file.rank_by or next(iter(aims), scorers[0].name),
         data=data,
         inputs=inputs,
         repeats=file.repeats,
         reading=_reading(file, document, reading),
         files=loader.files,
+        file=file,
+        baseline_name=next(iter(builder.bases)),
+        search=search,
+        best_level=best_level,
     )
     if loaded.rank_by not in loaded.columns:
         mend = suggest(loaded.rank_by, loaded.columns)
@@ -143,6 +170,30 @@ def load_study(
         raise loader.refusal(document.place("choose_on"), "only one of the sets has truths.")
     loaded.work()  # checks the scores' wiring
     return loaded
+
+
+def _ranges(
+    file: StudyFile, document: Document, variants: list[Variant], loader: Loader
+) -> tuple[Ranges | None, Ranges | None]:
+    """Those of `search` and of `best_level`."""
+    search = best_level = None
+    if file.search:
+        if len(variants) > 1 or file.vary or file.best_level:
+            text = 'a study with "search" has one pipeline, and no "vary" or "best_level".'
+            raise loader.refusal(document.place("search"), text, "Search those too.")
+        search = Ranges(document.part("search"), variants[0].pipeline, loader)
+    if file.best_level:
+        part = document.part("best_level")
+        if isinstance(file.best_level, str):
+            part = Document({file.best_level: "auto"}, document.origin, {(): part.place().line})
+        if len(part.data) > 1 or not Address.parse(next(iter(part.data))).key:
+            raise loader.refusal(part.place(), "it takes one setting, such as cut.level.")
+        pipelines = [variant.pipeline for variant in variants]
+        having = (each for each in pipelines if has_setting(each.spec, next(iter(part.data))))
+        best_level = Ranges(part, next(having, pipelines[0]), loader)
+    if loader.problems:
+        raise PipelineError(loader.problems)
+    return search, best_level
 
 
 def _reading(file: StudyFile, document: Document, given: ReadingOptions) -> Reading:
@@ -167,7 +218,13 @@ def _images(given: Any, folder: Path) -> list[Any] | dict[str, Any]:
     return entries if isinstance(entries, dict) else [_located(each, folder) for each in entries]
 
 
-def _data(file: StudyFile, document: Document, images: Any, truth: Any) -> dict[str, ImageSet]:
+def _data(
+    file: StudyFile,
+    document: Document,
+    images: Any,
+    truth: Any,
+    choose_on: Mapping[str, Any] | None,
+) -> dict[str, ImageSet]:
     def of(entry: StudyFile | DataEntry) -> ImageSet:
         own = _images(entry.images, document.folder)
         if own and entry.scenes:
@@ -175,11 +232,14 @@ def _data(file: StudyFile, document: Document, images: Any, truth: Any) -> dict[
             raise PipelineError([Problem(document.place("scenes"), text, "Remove one.")])
         return ImageSet(own, _located(entry.truth, document.folder), entry.scenes)
 
-    sets = {"report": of(file)}
-    if given := _images(images, Path()):
-        sets["report"] = sets["report"]._replace(images=given, scenes=None)
-    if truth is not None:
-        sets["report"] = sets["report"]._replace(truth=_located(truth, Path()))
-    if file.choose_on:
-        sets["choose"] = of(file.choose_on)
+    def replaced(own: ImageSet, images: Any = None, truth: Any = None) -> ImageSet:
+        if given := _images(images, Path()):
+            own = own._replace(images=given, scenes=None)
+        return own if truth is None else own._replace(truth=_located(truth, Path()))
+
+    sets = {"report": replaced(of(file), images, truth)}
+    if choose_on and not set(choose_on) <= {"images", "truth"}:
+        raise UsageError('choose_on= takes {"images": ..., "truth": ...}.')
+    if file.choose_on or choose_on:
+        sets["choose"] = replaced(of(file.choose_on or DataEntry(scenes=None)), **(choose_on or {}))
     return sets

@@ -49,5 +49,13 @@ class StudyFile(BaseModel):
     repeats: int = Field(1, ge=1, le=1000)
     scores: list[Any] | None = Field(None, min_length=1)
     rank_by: str | None = None
+    objective: str | dict[str, Annotated[float, Field(allow_inf_nan=False)]] | None = Field(
+        None, min_length=1
+    )
+    best_level: str | dict[str, Any] | None = None
+    search: dict[str, Any] = {}
+    trials: int = Field(100, ge=1, le=100_000)
+    sampler: Literal["tpe", "cma"] = "tpe"
+    seed: int = Field(0, ge=0, lt=2**32)
     description: str = ""
     format: int = Field(FORMAT, ge=1, le=FORMAT)

@@ -20,6 +20,8 @@ from flowseg.graph.caching.codec import digest_json
 from flowseg.graph.language.serialising import as_data
 from flowseg.jobs.cases import Case, Cases, digest_of
 from flowseg.jobs.listing import holds_any_in_memory
+from flowseg.jobs.sources import Sources
+from flowseg.studies.factors import label_of
 from flowseg.studies.findings import Findings
 from flowseg.studies.report import report
 from flowseg.studies.study import Study
@@ -27,7 +29,16 @@ from flowseg.studies.study_file import FORMAT
 from flowseg.studies.summary_text import latex
 
 RECORD, ROWS, REPORT = "study.json", "results.csv", "report.html"
-_FILES = (RECORD, ROWS, "summary.csv", "summary.tex", "best.yaml", REPORT)
+_FILES = (
+    RECORD,
+    ROWS,
+    "summary.csv",
+    "summary.tex",
+    "best.yaml",
+    "trials.csv",
+    "berkeley.csv",
+    REPORT,
+)
 
 
 class StudyFolder(Owner):
@@ -80,7 +91,30 @@ class StudyFolder(Owner):
             "rank_by": study.rank_by,
             "repeats": study.repeats,
             "ignore": study.reading.ignore,
+            "search": self._search,
+            "best_level": study.file.best_level,
+            "objective": study.file.objective,
         }
+
+    @property
+    def _search(self) -> dict[str, Any] | None:
+        file = self.study.file
+        ranges = {name: label_of(given) for name, given in file.search.items()}
+        how = {"trials": file.trials, "sampler": file.sampler, "seed": file.seed}
+        return {"ranges": ranges} | how if ranges else None
+
+    @property
+    def shared_pictures(self) -> int:
+        """How many files are both reported and chosen on."""
+        if "choose" not in self.sets:
+            return 0
+        one, other = (
+            {each.path.resolve() for each in cases.pictures if each.path}
+            if isinstance(cases, Sources)
+            else set()
+            for cases in self.sets.values()
+        )
+        return len(one & other)
 
     def _described(self, name: str) -> dict[str, Any]:
         """Files are known by their paths, and what is in memory by its content."""
@@ -127,9 +161,13 @@ class StudyFolder(Owner):
         stage.add("summary.csv", [table_file(findings.summary)])
         stage.add("summary.tex", [latex(findings).encode(errors="replace")])
         if findings.best_index is not None:
-            best = self.study.variants[findings.best_index]
+            best = findings.study.variants[findings.best_index]
             comment = f"# The best variant: {json.dumps(best.name)}\n"
             stage.add("best.yaml", [(comment + best.pipeline.to_yaml()).encode(errors="replace")])
+        if findings.berkeley:
+            stage.add("berkeley.csv", [table_file(findings.berkeley)])
+        if findings.history:
+            stage.add("trials.csv", [table_file(findings.history.table(self.study.columns))])
         stage.add(REPORT, report(findings))
         if self._has_results(earlier) and not self._is_superseded(earlier, record, stage):
             point_out(self.set_aside(_FILES))

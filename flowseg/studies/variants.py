@@ -20,6 +20,10 @@ class Variant(NamedTuple):
     name: str
     levels: dict[str, str]
     pipeline: Pipeline
+    own_level: Any = None
+    """What was chosen for it under `best_level`."""
+    is_at_an_end: bool = False
+    """Of the range for that."""
 
 
 class VariantBuilder:

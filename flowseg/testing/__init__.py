@@ -2,7 +2,7 @@
 
 from flowseg.testing import laws, strategies
 from flowseg.testing.calls import Call, NodeCheckError
-from flowseg.testing.checks import check_node
+from flowseg.testing.checking import check_node
 from flowseg.testing.drawn_settings import settings_of
 from flowseg.testing.scenes import Scene, scenes
 from flowseg.testing.strategies import register, values

@@ -3,12 +3,12 @@
 import copy
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
-from hypothesis import reject
+from hypothesis.errors import UnsatisfiedAssumption
 
 from flowseg.errors import InputError, LawError
 from flowseg.graph.engine.invoke import as_declared
@@ -34,6 +34,8 @@ class Call:
     node: AnyNode
     inputs: Mapping[str, Value | None]
     settings: Mapping[str, Any]
+    function: Any = field(default=None, repr=False)
+    """In place of the node's own."""
 
     def again(self, **inputs: Value) -> "Call":
         """A fresh call, with any of the inputs replaced."""
@@ -63,7 +65,7 @@ class Call:
         except LawError as error:
             raise NodeCheckError(node, "laws", str(error)) from error
         except InputError:
-            reject()
+            raise UnsatisfiedAssumption from None
         except Exception as error:
             check = "untouched_inputs" if self._runs_on_writable_inputs() else "running"
             raise NodeCheckError(node, check, f"it raised {error!r}") from error
@@ -82,7 +84,8 @@ class Call:
             raise NodeCheckError(node, check, str(error)) from None
 
     def _called_on(self, inputs: Mapping[str, Value | None]) -> Any:
-        return self.node.function(*(inputs[port] for port in self.node.ports), **self.settings)
+        function = self.function or self.node.function
+        return function(*(inputs[port] for port in self.node.ports), **self.settings)
 
     def _runs_on_writable_inputs(self) -> bool:
         """Whether it failed only because its inputs are locked."""

@@ -1,95 +1,21 @@
-"""check_node, and the checks that every node must pass."""
+"""The checks that every call of every node must pass."""
 
+import random
 import tempfile
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import hypothesis
 import numpy as np
-from hypothesis import strategies as st
 
 from flowseg.base import threads
-from flowseg.errors import UsageError, suggest
 from flowseg.graph.caching import codec
 from flowseg.graph.caching.disk import Cache
-from flowseg.graph.engine.observing import listener
-from flowseg.graph.node import AnyNode, Node
 from flowseg.graph.value import VALUE_TYPES, qualified_name
-from flowseg.testing.calls import Call, NodeCheckError, arrays_in
-from flowseg.testing.drawn_settings import as_strategy, settings_of
-from flowseg.testing.scenes import scenes
-from flowseg.testing.strategies import values
-from flowseg.values import Features, Labels, Table
+from flowseg.testing.calls import Call, arrays_in
+from flowseg.testing.laws import Law
+from flowseg.values import Labels, Table
 from flowseg.values.raster import Raster
-
-Law = Callable[[Call], None]
-
-
-def check_node(
-    node: AnyNode,
-    *,
-    laws: Iterable[Law] = (),
-    inputs: Mapping[str, Any] | None = None,
-    settings: Mapping[str, Any] | None = None,
-    examples: int = 50,
-) -> None:
-    """Test a node on drawn inputs and settings. Raises NodeCheckError with a small example.
-
-    `laws` are further functions of a Call, such as `flowseg.testing.laws.DENSITY`. `inputs` and
-    `settings` override what is drawn, by name, each with a strategy or a fixed value.
-    """
-    if not isinstance(node, Node):
-        raise UsageError(f"{node!r} is not a node. Declare it with @flowseg.node.")
-    node.require_installed()
-    for given, known in ((inputs, node.ports), (settings, node.defaults)):
-        for name in given or ():
-            if name not in known:
-                raise UsageError(f'{node.name} has no "{name}" to override. {suggest(name, known)}')
-    checks = [*CHECKS, *laws]
-
-    @hypothesis.settings(
-        max_examples=examples,
-        derandomize=True,
-        database=None,
-        deadline=None,
-        report_multiple_bugs=False,
-        suppress_health_check=list(hypothesis.HealthCheck),
-        phases=[hypothesis.Phase.generate, hypothesis.Phase.shrink],
-    )
-    @hypothesis.given(_calls(node, inputs or {}, settings or {}))
-    def check(call: Call) -> None:
-        for law in checks:
-            try:
-                law(call)
-            except NodeCheckError as error:
-                error.call = call
-                raise
-            except AssertionError as error:
-                raise NodeCheckError(node, law.__name__, str(error), call) from error
-
-    silence = listener.set(lambda note: None)
-    try:
-        check()
-    except hypothesis.errors.Unsatisfiable:
-        detail = "it declined every input. Narrow them with inputs= or settings=."
-        raise NodeCheckError(node, "running", detail) from None
-    finally:
-        listener.reset(silence)
-
-
-@st.composite
-def _calls(
-    draw: st.DrawFn, node: AnyNode, inputs: Mapping[str, Any], settings: Mapping[str, Any]
-) -> Call:
-    kinds = [port.type for port in node.ports.values() if issubclass(port.type, Features)]
-    scene = draw(scenes(next((kind for kind in kinds if kind is not Features), Features)))
-    drawn = {}
-    for name, port in node.ports.items():
-        strategy = as_strategy(inputs[name]) if name in inputs else values(port.type, scene)
-        is_absent = port.optional and name not in inputs and draw(st.booleans())
-        drawn[name] = None if is_absent else draw(strategy)
-    return Call(node, drawn, draw(settings_of(node, scene.channels, settings)))
 
 
 def _under_mask(value: Any, fill: Callable[[Any], Any]) -> Any:
@@ -118,6 +44,44 @@ def finite_output(call: Call) -> None:
     )
     floats = [array for array in arrays_in(visible) if array.dtype.kind == "f"]
     assert all(np.isfinite(array).all() for array in floats), "it gave NaN or infinity"
+
+
+def _rasters(values: Any) -> list[Raster]:
+    return [value for value in values if isinstance(value, Raster)]
+
+
+def same_size(call: Call) -> None:
+    sizes = {value.shape for value in _rasters(call.inputs.values())}
+    for output in _rasters(call.outputs) if sizes and not call.node.resizes else ():
+        mend = "If it means to, declare resizes=True."
+        assert output.shape in sizes, f"it made {output.shape} from {min(sizes)}. {mend}"
+
+
+def same_mask(call: Call) -> None:
+    for output in () if call.node.masks else _rasters(call.outputs):
+        given = [
+            each.valid for each in _rasters(call.inputs.values()) if each.shape == output.shape
+        ]
+        is_lost = bool(given) and (np.all(given, axis=0) & ~output.valid).any()
+        assert not is_lost, "it masked valid pixels. If it means to, declare masks=True."
+
+
+def global_random_state(call: Call) -> None:
+    """Hypothesis puts the state back after each example."""
+
+    def state() -> Any:
+        return random.random(), np.random.random()
+
+    def seeded() -> None:
+        random.seed(48611)
+        np.random.seed(48611)
+
+    seeded()
+    expected = state()
+    seeded()
+    assert call.again().outputs
+    mend = "Make a np.random.default_rng(seed) of its own."
+    assert state() == expected, f"it drew from, or seeded, a global generator. {mend}"
 
 
 def determinism(call: Call) -> None:
@@ -158,4 +122,13 @@ def cache_round_trip(call: Call) -> None:
     assert codec.decode(*entry, types) == call.outputs, "it came back changed"
 
 
-CHECKS: list[Law] = [untouched_inputs, finite_output, determinism, masked_pixels, cache_round_trip]
+CHECKS: list[Law] = [
+    untouched_inputs,
+    finite_output,
+    same_size,
+    same_mask,
+    global_random_state,
+    determinism,
+    masked_pixels,
+    cache_round_trip,
+]

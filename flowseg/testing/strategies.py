@@ -186,6 +186,12 @@ register(v.Truth, _truths)
 register(v.Histograms, _histograms)
 register(v.Borders, _borders)
 register(v.Hierarchy, _hierarchies)
+register(
+    v.Curves,
+    lambda scene: st.builds(
+        nodes.score_levels, _hierarchies(scene), _truths(scene), levels=st.just(5)
+    ),
+)
 register(v.Model, _models)
 register(v.Reruns, lambda scene: st.builds(nodes.compare_reruns, *[_labels(scene)] * 5))
 register(

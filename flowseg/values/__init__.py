@@ -1,6 +1,7 @@
 """What travels on the edges. Every value is immutable, and states its laws."""
 
 from flowseg.graph.value import Laws, Value, array_of
+from flowseg.values.curves import Curves
 from flowseg.values.density import Density, Plane
 from flowseg.values.depth import Depth
 from flowseg.values.features import Features, Lab, Munsell, Normals
@@ -21,6 +22,7 @@ from flowseg.values.table import Table
 
 __all__ = [
     "Borders",
+    "Curves",
     "Density",
     "Depth",
     "Features",

@@ -105,6 +105,8 @@ class Hierarchy(Raster):
     merges: Ids = array_of(np.int32)
     levels: Doubles = array_of(np.float64)
     mask: Mask | None = array_of(np.bool_, default=None)
+    ends_at_one: bool = False
+    """Whether its levels are shares of 1, as in Berkeley's files."""
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -118,6 +120,11 @@ class Hierarchy(Raster):
     def laws(self) -> Laws:
         yield "levels never fall", (np.diff(self.levels) >= 0).all()
         yield "each id is merged away once", len(np.unique(self.merges[:, 1])) == len(self.merges)
+        gone = dict(zip(self.merges[:, 1].tolist(), range(len(self.merges))))
+        are_present = (
+            gone.get(kept, np.inf) > i for i, kept in enumerate(self.merges[:, 0].tolist())
+        )
+        yield "nothing merges into what is gone", all(are_present)
         yield "merges are of regions", (self.merges > 0).all()
 
     @property

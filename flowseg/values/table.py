@@ -32,6 +32,12 @@ class Table(Value):
         for row in zip(*(column.tolist() for column in self.columns.values())):
             yield dict(zip(self.columns, row))
 
+    def to_pandas(self) -> Any:
+        """A data frame of its own. This needs pandas, which flowseg does not install."""
+        import pandas
+
+        return pandas.DataFrame(self.columns, copy=True)
+
     def _repr_html_(self) -> str:
         def line(tag: str, cells: Any) -> str:
             texts = (f"{cell:.5g}" if isinstance(cell, float) else str(cell) for cell in cells)

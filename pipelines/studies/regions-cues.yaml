@@ -1,15 +1,15 @@
 description: What each cue and each term of the merging cost adds to regions.
 pipeline: regions
-combine: one-at-a-time
 scores: [covering, pri, vi, boundary_f, class_count]
+# Leaving a term out shifts all levels, so each variant is cut where it does best on choose_on.
+best_level: cut.level
+objective: {covering: 1, pri: 1, vi: -0.2}
 vary:
-  # Leaving a term out shifts all levels, so every variant is cut at the same number of regions.
   without:
-    nothing: {nodes: {cut: {with: {regions: 12}}}}
-    edge strength: {nodes: {cut: {with: {regions: 12}}, strength: {with: {weight: 0}}}}
-    sharpness: {nodes: {cut: {with: {regions: 12}}, sharpness: {skip: true}}}
-    direction: {nodes: {cut: {with: {regions: 12}}, direction: {skip: true}}}
-    rarity: {nodes: {cut: {with: {regions: 12}}, rarity: {skip: true}}}
-    colour contrast: {nodes: {cut: {with: {regions: 12}}, hues: {skip: true}}}
-    texture: {nodes: {cut: {with: {regions: 12}}, grain: {skip: true}, merge: {in: {texture: null}}}}
-    shape: {nodes: {cut: {with: {regions: 12}}, merge: {with: {enclosure: 0, neck: 0}}}}
+    edge strength: {nodes: {strength: {with: {weight: 0}}}}
+    sharpness: {nodes: {sharpness: {skip: true}}}
+    direction: {nodes: {direction: {skip: true}}}
+    rarity: {nodes: {rarity: {skip: true}}}
+    colour contrast: {nodes: {hues: {skip: true}}}
+    texture: {nodes: {grain: {skip: true}, merge: {in: {texture: null}}}}
+    shape: {nodes: {merge: {with: {enclosure: 0, neck: 0}}}}

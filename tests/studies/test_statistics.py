@@ -11,7 +11,7 @@ def test_intervals_agree_with_scipys_paired_t_test(size):
     values = random.normal(0, 5, size) + random.normal([[0], [0.3]], 1, (2, size))
     found = Measure(values, np.ones_like(values)).difference([(1, 0)])
     assert found.mean == pytest.approx(np.mean(values[1] - values[0]))
-    assert found[1:] == pytest.approx(scipy.stats.ttest_rel(*values[::-1]).confidence_interval())
+    assert found[1:3] == pytest.approx(scipy.stats.ttest_rel(*values[::-1]).confidence_interval())
 
 
 @pytest.mark.parametrize("size", [2, 3, 5, 20, 100])
@@ -28,7 +28,7 @@ def test_one_interval_in_twenty_excludes_a_true_zero(size, weights):
 def test_one_image_gives_no_interval_and_equal_variants_no_difference():
     assert not Measure(np.array([[0.0], [1]]), np.ones((2, 1))).difference([(1, 0)]).is_clear
     same = np.tile(np.random.default_rng(0).random(7), (2, 1))
-    assert Measure(same, same).difference([(1, 0)]) == pytest.approx((0, 0, 0), abs=1e-12)
+    assert Measure(same, same).difference([(1, 0)]) == pytest.approx((0, 0, 0, 1), abs=1e-12)
     assert not Measure(same, same).difference([(1, 0)]).is_clear
 
 

@@ -289,7 +289,9 @@ def test_a_strangers_file_is_not_replaced():
 @pytest.mark.parametrize("name", STUDIES)
 def test_every_shipped_study_runs(name):
     write_scenes("set", "a")
-    assert flowseg.ablate(name, "out", images="set/images", truth="set/truth", jobs=1).failures == 0
+    data = {"images": "set/images", "truth": "set/truth"}
+    loaded = flowseg.load_study(name, **data, choose_on=data, trials=3)
+    assert (flowseg.tune if loaded.search else flowseg.ablate)(loaded, "out", jobs=1).failures == 0
 
 
 def test_the_report_in_a_browser_keeps_names_as_text(browse, monkeypatch):

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from flowseg import values
 from flowseg.compose.catalogue import known_nodes
 from flowseg.testing import check_node, laws, strategies
-from flowseg.values import Density, Features, Labels, Mixture, Samples, Seeds
+from flowseg.values import Features
 
 BUILT_IN = {name: node for name, node in known_nodes().items() if node.built_in}
 TYPES = [
@@ -13,26 +13,15 @@ TYPES = [
     for kind in vars(values).values()
     if isinstance(kind, type) and issubclass(kind, values.Value) and kind is not values.Value
 ]
-# These may reject a pixel that had a label.
-REJECTING = {"mrf_map", "refine_planes"}
-
-
-def laws_of(node):
-    takes = [port.type for port in node.ports.values()]
-    gives = next(iter(node.outputs.values()))
-    if takes[0] is Samples:
-        return {Density: laws.DENSITY, Seeds: laws.SEEDING, Mixture: laws.FITTING}.get(
-            gives.type, ()
-        )
-    if gives.variable and gives.type is Features:
-        return laws.PREFILTER
-    is_refiner = Labels in takes and gives.type is Labels and node.name not in REJECTING
-    return laws.REFINER if is_refiner else ()
 
 
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_every_built_in_node_passes(name):
-    check_node(BUILT_IN[name], laws=laws_of(BUILT_IN[name]), examples=40)
+    node = BUILT_IN[name]
+    gives = next(iter(node.outputs.values()))
+    is_filter = gives.variable and gives.type is Features
+    settings = {"patch": (0, 0, 1, 1)} if name == "white_balance" else None  # within any picture
+    check_node(node, laws=laws.PREFILTER if is_filter else (), settings=settings, examples=40)
 
 
 @pytest.mark.parametrize("name", BUILT_IN)

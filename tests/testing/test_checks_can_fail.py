@@ -1,6 +1,7 @@
 """A deliberately broken node for each check and each law."""
 
 import itertools
+import random
 from typing import Annotated, Literal, TypeVar
 
 import numpy as np
@@ -14,7 +15,7 @@ from flowseg import nodes
 from flowseg.errors import InputError, UsageError
 from flowseg.testing import NodeCheckError, check_node, laws, settings_of
 from flowseg.testing.checks import CHECKS
-from flowseg.values import Density, Features, Labels, Samples, Seeds, Value
+from flowseg.values import Density, Features, Labels, Samples, Score, Seeds, Value
 
 F = TypeVar("F", bound=Features)
 calls = itertools.count()
@@ -79,6 +80,68 @@ def unstorable(labels: Labels) -> Note:
     return Note({1, 2})
 
 
+def crops(labels: Labels) -> Labels:
+    return labels.with_planes(lambda plane: plane[:, :5])
+
+
+def masks_the_rejected(labels: Labels) -> Labels:
+    return labels.masked(labels.ids > 0)
+
+
+def draws_globally(labels: Labels) -> Note:
+    return Note(np.random.random() < 2)
+
+
+def seeds_python(labels: Labels) -> Note:
+    random.seed(0)
+    return Note(0)
+
+
+def overrides_its_setting(labels: Labels, *, factor: int = 2) -> Note:
+    factor = 2
+    return Note(factor * labels.highest)
+
+
+FIRST_SEEN, last_seen = {}, None
+
+
+def remembers_the_first(features: Features) -> Note:
+    return Note(
+        FIRST_SEEN.setdefault(features.shape, float(features.data[:, features.valid].sum()))
+    )
+
+
+def _reference(features):
+    global last_seen
+    if last_seen is None or last_seen[0] != features.shape:
+        last_seen = features.shape, float(features.data[:, features.valid].sum())
+    return last_seen[1]
+
+
+def remembers_in_a_helper(features: Features) -> Note:
+    return Note(_reference(features))
+
+
+def fails_when_tall(labels: Labels) -> Note:
+    return Note(float(np.zeros(256)[labels.shape[0]]))
+
+
+def refuses_wide_ones(labels: Labels) -> Note:
+    if labels.shape[1] > 256:
+        raise InputError("too wide")
+    return Note(0)
+
+
+def takes_one_pixel(labels: Labels) -> Note:
+    if labels.shape != (1, 1):
+        raise InputError("no")
+    return Note(0)
+
+
+def counts_in_a_byte(labels: Labels) -> Score:
+    return Score(len(np.unique(labels.ids.astype(np.uint8))))
+
+
 def shifted(samples: Samples) -> Density:
     return nodes.parzen_density(
         samples.replace(points=samples.points + 9 * np.array(samples.resolution))
@@ -117,6 +180,17 @@ BROKEN = [
     (sees_through, "masked_pixels"),
     (drops_the_mask, "masked_pixels"),
     (unstorable, "cache_round_trip"),
+    (crops, "same_size"),
+    (masks_the_rejected, "same_mask"),
+    (draws_globally, "global_random_state"),
+    (seeds_python, "global_random_state"),
+    (overrides_its_setting, "settings_matter"),
+    (remembers_the_first, "keeps_no_state"),
+    (remembers_in_a_helper, "keeps_no_state"),
+    (fails_when_tall, "running"),
+    (refuses_wide_ones, "accepts_most"),
+    (takes_one_pixel, "accepts_most"),
+    (counts_in_a_byte, "takes_large_ids"),
     (shifted, "peaks_at_a_planted_colour"),
     (favours_the_first, "ignores_the_order_of_pixels"),
     (astray, "stays_among_the_samples"),
@@ -129,9 +203,35 @@ LAWS = {law.__name__: law for name, group in vars(laws).items() if name.isupper(
 @pytest.mark.parametrize(("function", "check"), BROKEN)
 def test_the_check_fails(function, check):
     with pytest.raises(NodeCheckError) as caught:
-        check_node(flowseg.node(function), laws=[LAWS[check]] if check in LAWS else [])
+        check_node(flowseg.node(function, prefilter=function is darkens))
     assert caught.value.check == check
-    assert caught.value.call or "declined every input" in str(caught.value)
+    is_of_no_one_call = check in ("settings_matter", "accepts_most") or function is declines
+    assert caught.value.call or is_of_no_one_call
+
+
+@pytest.mark.parametrize(
+    ("function", "declared"),
+    [
+        (crops, {"resizes": True}),
+        (masks_the_rejected, {"masks": True}),
+        (takes_one_pixel, {"selective": True}),
+        (counts_in_a_byte, {"reads_ids": True}),
+        (erases, {"rejects": True, "reads_ids": True}),
+    ],
+)
+def test_a_node_that_means_it_declares_it(function, declared):
+    check_node(flowseg.node(function, **declared))
+
+
+def test_a_memo_is_no_state_and_a_setting_may_be_for_speed_alone():
+    tables = {}
+
+    @flowseg.node
+    def doubles(labels: Labels, *, chunk: Annotated[int, flowseg.Role.NO_EFFECT] = 4) -> Labels:
+        size = labels.highest + 1
+        return labels.relabelled(tables.setdefault(size, 2 * np.arange(size)))
+
+    check_node(doubles)
 
 
 def test_no_check_or_law_lacks_a_broken_node():

@@ -49,6 +49,8 @@ class Executor:
     """Record a failed node, and leave out only what depends on it."""
     observer: Observer | None = None
     cancel: threading.Event | None = None
+    uncached: frozenset[str] = frozenset()
+    """Tasks that are neither looked up nor stored. All that follow them must be among them."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.observer, Observer | None):
@@ -122,7 +124,9 @@ class _Execution:
             self.settle(task)
 
     def visit(self, task: Task) -> None:
-        entry = self.lookups.find(task) if self.lookups else None
+        entry = (
+            self.lookups.find(task) if self.lookups and task.name not in self.how.uncached else None
+        )
         if entry is None:
             for source in task.wires.values():
                 if source not in self.values:
@@ -181,7 +185,7 @@ class _Execution:
             raise self.observers_error
         cost = max(seconds - (self.stopwatch.seconds - loading), 0)
         reason = "the cache is off"
-        if self.lookups:
+        if self.lookups and task.name not in self.how.uncached:
             if not task.node.built_in:
                 values = tuple(map(self.lookups.store.owned, values))
             reason = self.lookups.save(task, values, cost, self.notes)

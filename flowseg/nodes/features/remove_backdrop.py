@@ -17,7 +17,7 @@ from flowseg.toolkit.resizing import places
 from flowseg.values import Image, Lab
 
 
-@node(store=False)
+@node(store=False, masks=True)
 def remove_backdrop(
     image: Image,
     *,

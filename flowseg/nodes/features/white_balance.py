@@ -17,7 +17,7 @@ _LAMP_TOLERANCE = 0.025
 """In CIE 1960 u, v. It admits fluorescent tubes' green, and glowing bodies down to 2250 K."""
 
 
-@node(store=False)
+@node(store=False, masks=True, selective=True)
 def white_balance(
     image: Image,
     *,

@@ -11,7 +11,7 @@ from flowseg.toolkit.shared_settings import Rounds
 from flowseg.values import Features, Labels, Mixture
 
 
-@node
+@node(rejects=True)
 def mrf_map(
     features: Features,
     mixture: Mixture,

@@ -14,7 +14,7 @@ from flowseg.values import Points
 _SAMPLES = 1500
 
 
-@node(store=False)
+@node(store=False, masks=True)
 def drop_spikes(
     points: Points,
     *,

@@ -29,7 +29,7 @@ from flowseg.values import Labels, Points, Sensor
 _SLIVER = 150
 
 
-@node
+@node(rejects=True)
 def refine_planes(
     points: Points,
     labels: Labels,

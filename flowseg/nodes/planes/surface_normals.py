@@ -11,7 +11,7 @@ from flowseg.graph.settings import Useful
 from flowseg.values import Normals, Points
 
 
-@node
+@node(masks=True)
 def surface_normals(
     points: Points,
     *,

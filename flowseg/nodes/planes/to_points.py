@@ -23,7 +23,7 @@ Centre = Annotated[
 ]
 
 
-@node(store=False)
+@node(store=False, masks=True)
 def to_points(
     depth: Depth,
     *,

@@ -7,7 +7,7 @@ from flowseg.graph.settings import Useful
 from flowseg.values import Truth
 
 
-@node(store=False)
+@node(store=False, masks=True)
 def ignore_label(
     truth: Truth,
     *,

@@ -1,0 +1,4 @@
+extends: regions
+nodes:
+  length: {use: length_cue, in: {borders: grain}}
+  merge:  {in: {borders: length}}
