@@ -4,7 +4,7 @@ import argparse
 import platform
 from pathlib import Path
 
-from benchmarks import leaves, overheads, picture, quality, ranges, scaling, speed
+from benchmarks import leaves, overheads, picture, quality, ranges, research, scaling, speed
 from flowseg.base import threads
 
 SECTIONS = {
@@ -19,6 +19,8 @@ SECTIONS = {
     "size": scaling.image_size,
     "batch": scaling.batch_length,
     "quality": quality.compare,
+    "berkeley": research.berkeley,
+    "tuning": research.tuning,
     "picture": picture.comparison,
     "rejection": quality.rejection,
     "leaves": leaves.leaves,

@@ -43,4 +43,6 @@ def conclude(findings: "Findings", output: Path) -> None:
     print("", *verdicts, *findings.caveats, f"All scores are in {output / 'report.html'}", sep="\n")
     for error in [error for each in findings.sets.values() for error in each.errors][:3]:
         print(error, file=sys.stderr)
-    raise typer.Exit(1 if findings.failures else 0)
+    history = findings.history
+    has_no_trial = history is not None and history.failures == len(history.trials) - 1
+    raise typer.Exit(1 if findings.failures or has_no_trial else 0)

@@ -38,7 +38,14 @@ def tune(
     assert findings.history is not None
     trials_run = findings.history.trials
     before, after = trials_run[0].chosen, trials_run[findings.history.best].chosen
-    rows = ([name, str(before[name]), str(after[name])] for name in after)
+    rows = (
+        [
+            name,
+            "as is" if before[name] is None else str(before[name]),
+            "as is" if after[name] is None else str(after[name]),
+        ]
+        for name in after
+    )
     options.print_table([["setting", "baseline", "best"], *rows])
     print()
     studies.conclude(findings, output)

@@ -30,6 +30,8 @@ def read_hierarchy(file: File) -> Hierarchy:
             arrays = stored["ids"], stored["merges"], stored["levels"], stored.get("mask")
         hierarchy = Hierarchy(*arrays, ends_at_one)
         hierarchy.check()
+        if max(hierarchy.ids.max(), hierarchy.merges.max(initial=0)) > hierarchy.ids.size:
+            raise InputError("its ids are higher than it has pixels. Number them from 1.")
     except (InputError, LawError) as error:
         raise InputError(f"{file}: {error}") from None
     except Exception as error:

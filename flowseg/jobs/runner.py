@@ -4,7 +4,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, fields, replace
 from typing import Any, Generic
 
 from flowseg.errors import CancelledError, FlowsegError, UsageError
@@ -44,7 +44,7 @@ class Runner:
     """The address of a Dask scheduler, whose workers are used in place of local ones."""
     observer: Observer | None = None
     cancel: threading.Event | None = None
-    kept: list[Processes] | None = field(default=None, init=False)
+    kept: list[Processes] | None = None
     """The workers that outlast a run, within `keeping_workers`."""
 
     def __post_init__(self) -> None:
@@ -53,20 +53,15 @@ class Runner:
     @classmethod
     def and_reading(cls, options: RunOptions) -> tuple["Runner", ReadingOptions]:
         reading: Any = dict(options)
-        own = {
-            each.name: reading.pop(each.name)
-            for each in fields(cls)
-            if each.init and each.name in reading
-        }
+        own = {each.name: reading.pop(each.name) for each in fields(cls) if each.name in reading}
         return cls(**own), reading
 
     @contextmanager
     def keeping_workers(self) -> Iterator["Runner"]:
         """For several runs in a row, each of which would otherwise start workers of its own."""
-        keeper, kept = replace(self), list[Processes]()
-        object.__setattr__(keeper, "kept", kept)
+        kept: list[Processes] = []
         try:
-            yield keeper
+            yield replace(self, kept=kept)
         finally:
             for pool in kept:
                 pool.close()

@@ -52,6 +52,8 @@ def at_best_levels(study: Study, cases: Cases, runner: Runner, journal: Journal)
     variants = list(study.variants)
     for index in having:
         place = best_place(index)
+        if len(set(merits[index].values())) == 1:  # the setting does nothing here
+            continue
         variants[index] = variants[index]._replace(
             pipeline=pipeline_at(index, place),
             own_level=value_at(place),

@@ -10,7 +10,7 @@ from flowseg.errors import InputError, UsageError
 from flowseg.files.finding import PathLike
 from flowseg.jobs.listing import Pictures, is_path
 from flowseg.jobs.runner import Runner, RunOptions
-from flowseg.pipeline import Pipeline
+from flowseg.pipeline import Pipeline, load
 from flowseg.studies.ignoring import check_ignored
 from flowseg.studies.measuring import measured
 from flowseg.studies.study import load_study
@@ -39,7 +39,7 @@ def evaluate(
     runner, reading = Runner.and_reading(options)
     is_one = isinstance(pipelines, Pipeline) or is_path(pipelines)
     given: Any = [pipelines] if is_one else pipelines
-    listed = list(given.values() if isinstance(given, Mapping) else given)
+    listed = list(map(load, given.values() if isinstance(given, Mapping) else given))
     if not listed:
         raise UsageError("Give evaluate at least one pipeline.")
     named = scores if scores is None else [scores] if isinstance(scores, str) else list(scores)

@@ -11,7 +11,7 @@ import numpy as np
 from flowseg.pipeline import Pipeline
 from flowseg.studies.image_results import ImageResult, Thumbnail
 from flowseg.studies.search_history import History
-from flowseg.studies.statistics import Difference, Effect, Measure, effects, holm
+from flowseg.studies.statistics import Difference, Effect, Measure, Objective, effects, holm
 from flowseg.studies.study import Study
 from flowseg.values import Curves, Table
 from flowseg.values.curves import Pooled, pooled
@@ -62,24 +62,19 @@ class Measurements:
             for values, weights in zip(self.values, self.weights)
         ]
 
-    def objective(self, columns: Mapping[int, float | None], usable: Any = None) -> Measure:
-        """A weighted sum of scores, of which higher is better.
+    def objective(self, columns: Mapping[int, float | None], usable: Any = None) -> Objective:
+        """Higher is better. A variant that failed on a usable image has none.
 
-        Each image has its part in the pooled means, so the plain mean of these is the sum of those.
-        A variant that failed on a usable image has none. By default, those are all that any ran on.
+        By default, the usable images are all that any variant ran on.
         """
         usable = ~self.failed.all(axis=0) if usable is None else usable
-        total, counts = np.zeros(self.failed.shape), ~self.failed[:, usable].any(axis=1)
+        counts = np.reshape(~self.failed[:, usable].any(axis=1), (-1, 1)) & usable
+        terms = []
         for column, factor in columns.items():
-            if factor is None:
-                factor = -1 if self.better[column] == "lower" else 1
-            weights = self.weights[column] * usable
-            sums = weights.sum(axis=1, keepdims=True)
-            total += (
-                factor * self.values[column] * weights * usable.sum() / np.maximum(sums, 1e-300)
-            )
-            counts &= sums[:, 0] > 0
-        return Measure(total, 1.0 * (np.reshape(counts, (-1, 1)) & usable))
+            usual = -1.0 if self.better[column] == "lower" else 1.0
+            measure = Measure(self.values[column], self.weights[column] * counts)
+            terms.append((measure, usual if factor is None else factor))
+        return Objective(terms)
 
     def is_complete(self, variant: int) -> bool:
         """Whether it ran on every image that any variant ran on."""
@@ -121,7 +116,7 @@ class Findings:
     def best_index(self) -> int | None:
         """The best on the set for choosing, if there is one, of the variants that never failed."""
         if self.history:
-            return len(self.study.variants) - 1
+            return int(len(self.study.variants) > 1 and self.reported.is_complete(1))
         chosen_on = self.sets.get("choose", self.reported)
         ranking = chosen_on.ranking(self.column)
         if self.study.file.objective:
@@ -162,7 +157,7 @@ class Findings:
                 row[name] = reported.measure(column).mean(index)
                 suffixes = (f"{name}_{suffix}" for suffix in ("difference", "low", "high", "p"))
                 row |= zip(suffixes, self.against_baseline(index, column))
-                row[f"{name}_p_holm"] = np.nan
+                row[f"{name}_p_holm"] = 1.0
             if self.study.best_level:
                 row["level"] = np.nan if variant.own_level is None else variant.own_level
             if "choose" in self.sets:
@@ -171,8 +166,8 @@ class Findings:
             rows.append(row)
         table = {name: np.array([row[name] for row in rows]) for name in rows[0]}
         for name in self.study.columns:
-            table[f"{name}_p"][self.order.index(0)] = np.nan  # the baseline is no comparison
-            table[f"{name}_p_holm"] = holm(table[f"{name}_p"])
+            is_compared = np.array(self.order) != 0
+            table[f"{name}_p_holm"][is_compared] = holm(table[f"{name}_p"][is_compared])
         return Table(table)
 
     @cached_property
@@ -204,10 +199,17 @@ class Findings:
         if not self.history:
             return None
         trials, gain = self.history.trials, self.gain
+        if gain is None and self.history.best:
+            failed = f"The best trial, {self.history.best}, failed on some of the other pictures"
+            return f"{failed}. The gain does not hold, and the baseline stays the best."
         if gain is None:
             return f"None of the {len(trials) - 1} trials beat the baseline, which stays the best."
         found = trials[self.history.best].objective - trials[0].objective
         figures = f"{found:+.4f} where it was chosen, and by {gain.mean:+.4f}"
+        if self.shared_pictures or np.isnan(gain.low):
+            return (
+                f"The objective changed by {figures}. It takes more, other pictures to test that."
+            )
         figures += f" [{gain.low:+.4f}, {gain.high:+.4f}]"
         if gain.low > 0:
             outcome = "The gain holds"
@@ -238,10 +240,13 @@ class Findings:
             if count:
                 found.append(f"{name} is undefined for {count} results, which its means leave out.")
         if self.history and self.history.failures:
-            first = next(trial.error for trial in self.history.trials if trial.error)
-            found.append(
-                f"{self.history.failures} of the trials failed. The first: {first.splitlines()[0]}"
-            )
+            first = next(trial.cause for trial in self.history.trials if trial.error)
+            found.append(f"{self.history.failures} of the trials failed. The first: {first}")
+        for column, factor in self.study.objective_columns.items():
+            wrong = "higher" if (factor or 0) < 0 else "lower"
+            if factor and self.reported.better[column] == wrong:
+                name = self.study.columns[column]
+                found.append(f"The objective rewards a worse {name}. Did you mean {-factor:g}?")
         if self.shared_pictures:
             found.append(
                 f"{self.shared_pictures} pictures are in both sets, which flatters the best."

@@ -78,7 +78,7 @@ def score(
     owner.check([path.name] if output else [])
     scorers = scorers_of(scores or WITH_TRUTH, Place("scores"))
     named, is_alone = dict(inputs or {}), isinstance(labels, InMemory)
-    maps: Any = {"labels": labels} if is_alone else labels
+    maps: Any = {"labels": labels} if is_alone else entries_of(labels, stacks=False)
     has_hierarchies = _are_hierarchies(maps)
     is_benchmark = has_hierarchies or levels is not None
     if is_benchmark and scores:
@@ -138,8 +138,7 @@ def _benchmarked(rows: list[list[Curves]]) -> tuple[dict[str, Any], dict[str, fl
 
 
 def _are_hierarchies(given: Any) -> bool:
-    entries = entries_of(given, stacks=False)
-    entries = list(entries.values()) if isinstance(entries, dict) else entries
+    entries = list(given.values()) if isinstance(given, dict) else given
     if not all(map(is_path, entries)):
         return isinstance(entries[0], Hierarchy)
     with suppress(FlowsegError):  # it is reported when they are listed

@@ -61,6 +61,8 @@ class Ranges:
 
     def _read(self, name: str, part: Document) -> Span | dict[str, Level]:
         if not Address.parse(name).key:
+            if part.data == "auto":
+                raise UsageError(f'"auto" is for settings. For "{name}", list nodes, keep or skip.')
             levels = read_levels(name, part, self._loader.problems)
             self._specs += [self._applied(self.base.spec, [each]).spec for each in levels.values()]
             return levels

@@ -16,6 +16,12 @@ class Trial(NamedTuple):
     """For each of the study's columns."""
     error: str | None = None
 
+    @property
+    def cause(self) -> str:
+        """The error's first line and its last, which has a node's own message."""
+        lines = (self.error or "").splitlines()
+        return " ".join(line.strip() for line in dict.fromkeys(lines[:1] + lines[-1:]))
+
 
 class History(NamedTuple):
     trials: list[Trial]
@@ -39,7 +45,7 @@ class History(NamedTuple):
                 for name, value in trial.chosen.items()
             }
             | dict(zip(columns, trial.means or [np.nan] * len(columns)))
-            | {"error": (trial.error or "").partition("\n")[0]}
+            | {"error": trial.cause}
             for index, trial in enumerate(self.trials)
         ]
         return Table({name: np.array([row[name] for row in rows]) for name in rows[0]})

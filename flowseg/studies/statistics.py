@@ -34,24 +34,39 @@ class Measure(NamedTuple):
         return float(self.values[variant] @ weights / weights.sum()) if weights.any() else np.nan
 
     def difference(self, pairs: Sequence[tuple[int, int]]) -> Difference:
+        return Objective([(self, 1.0)]).difference(pairs)
+
+
+class Objective(NamedTuple):
+    """A sum of scores' means, each times a factor."""
+
+    terms: list[tuple[Measure, float]]
+
+    def mean(self, variant: int) -> float:
+        return sum(factor * measure.mean(variant) for measure, factor in self.terms)
+
+    def difference(self, pairs: Sequence[tuple[int, int]]) -> Difference:
         """The mean of first − second over pairs of variants, on the images that all of them have.
 
         The interval is Student's, with the jackknife's standard error. Where images weigh the
         same, that is exactly the paired t interval.
         """
         variants = np.array(pairs).T.ravel()
-        shared = (self.weights[variants] > 0).all(axis=0)
-        if not shared.any():
+        shared = [(measure.weights[variants] > 0).all(axis=0) for measure, _ in self.terms]
+        counts = np.any(shared, axis=0)
+        if not all(each.any() for each in shared):
             return Difference(np.nan, np.nan, np.nan, np.nan)
-        weights = self.weights[variants][:, shared]
-        weighted = self.values[variants][:, shared] * weights
-        signs = np.repeat([1, -1], len(pairs)) / len(pairs)
-
-        sums, totals = weighted.sum(axis=1, keepdims=True), weights.sum(axis=1, keepdims=True)
-        mean, size = float(signs @ (sums / totals)[:, 0]), weights.shape[1]
-        if size == 1:
+        mean, without_each = 0.0, np.zeros(np.count_nonzero(counts))
+        for (measure, factor), has in zip(self.terms, shared):
+            weights = (measure.weights[variants] * has)[:, counts]
+            weighted = measure.values[variants][:, counts] * weights
+            signs = factor * np.repeat([1, -1], len(pairs)) / len(pairs)
+            sums, totals = weighted.sum(axis=1, keepdims=True), weights.sum(axis=1, keepdims=True)
+            mean += float(signs @ (sums / totals)[:, 0])
+            without_each += signs @ ((sums - weighted) / np.maximum(totals - weights, 1e-300))
+        if min(map(np.count_nonzero, shared)) == 1:
             return Difference(mean, np.nan, np.nan, np.nan)
-        without_each = signs @ ((sums - weighted) / (totals - weights))
+        size = len(without_each)
         error = np.sqrt((size - 1) * without_each.var())
         margin = float(error * scipy.special.stdtrit(size - 1, 0.975))
         t = abs(round(mean, 12)) / max(error, 1e-300)

@@ -166,6 +166,8 @@ def load_study(
     if loaded.rank_by not in loaded.columns:
         mend = suggest(loaded.rank_by, loaded.columns)
         raise loader.refusal(document.place("rank_by"), f'"{loaded.rank_by}" is not scored.', mend)
+    if isinstance(file.objective, dict) and not any(file.objective.values()):
+        raise loader.refusal(document.place("objective"), "every weight is 0.")
     if len({each.has_truth for each in data.values()}) > 1:
         raise loader.refusal(document.place("choose_on"), "only one of the sets has truths.")
     loaded.work()  # checks the scores' wiring
@@ -188,6 +190,8 @@ def _ranges(
             part = Document({file.best_level: "auto"}, document.origin, {(): part.place().line})
         if len(part.data) > 1 or not Address.parse(next(iter(part.data))).key:
             raise loader.refusal(part.place(), "it takes one setting, such as cut.level.")
+        if next(iter(part.data)) in file.vary:
+            raise loader.refusal(part.place(), 'that setting is also under "vary".', "Remove one.")
         pipelines = [variant.pipeline for variant in variants]
         having = (each for each in pipelines if has_setting(each.spec, next(iter(part.data))))
         best_level = Ranges(part, next(having, pipelines[0]), loader)

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from flowseg.base.paths import seen_from
+from flowseg.compose.score_nodes import takes
 from flowseg.errors import InputError, UsageError
 from flowseg.files.file import File
 from flowseg.files.ownership import Owner, Stage, point_out
@@ -27,18 +28,11 @@ from flowseg.studies.report import report
 from flowseg.studies.study import Study
 from flowseg.studies.study_file import FORMAT
 from flowseg.studies.summary_text import latex
+from flowseg.values import Curves
 
 RECORD, ROWS, REPORT = "study.json", "results.csv", "report.html"
-_FILES = (
-    RECORD,
-    ROWS,
-    "summary.csv",
-    "summary.tex",
-    "best.yaml",
-    "trials.csv",
-    "berkeley.csv",
-    REPORT,
-)
+_FILES = (RECORD, ROWS, "summary.csv", "summary.tex", "best.yaml", REPORT)
+_TRIALS, _BERKELEY = "trials.csv", "berkeley.csv"
 
 
 class StudyFolder(Owner):
@@ -55,7 +49,7 @@ class StudyFolder(Owner):
 
     def finished_without_digest(self, name: str) -> float | None:
         """The report is written last."""
-        if not self._earlier():
+        if name not in _FILES or not self._earlier():
             return None
         last = REPORT if (self.folder / REPORT).exists() else RECORD
         return (self.folder / last).stat().st_mtime
@@ -63,10 +57,20 @@ class StudyFolder(Owner):
     def _has_results(self, record: dict[str, Any]) -> bool:
         return bool(record) and (self.folder / ROWS).exists() and record.get("measured") != 0
 
+    @property
+    def _own_files(self) -> list[str]:
+        """Those that every study has, and the others that were written here."""
+        return [*_FILES, *(name for name in (_TRIALS, _BERKELEY) if name in self.written())]
+
     def claim(self) -> None:
         """Raise UsageError unless the folder is free for this study."""
-        self.check(_FILES)
+        has_curves = any(takes(scorer, Curves) for scorer in self.study.scorers)
+        self.check(
+            [*self._own_files, *[_TRIALS] * bool(self.study.search), *[_BERKELEY] * has_curves]
+        )
         earlier, now = self._earlier(), json.loads(json_file(self._identity))
+        if earlier:  # a study that lacks these keys has none of them
+            earlier = dict.fromkeys(("search", "best_level", "objective")) | earlier
         for name, then in earlier.get("data", {}).items():
             present = now["data"].get(name, {})
             for pictures in ("images", "arrays"):  # which may grow
@@ -105,16 +109,17 @@ class StudyFolder(Owner):
 
     @property
     def shared_pictures(self) -> int:
-        """How many files are both reported and chosen on."""
-        if "choose" not in self.sets:
+        """How many are both reported and chosen on, by their content."""
+        if "choose" not in self.sets or not all(
+            isinstance(each, Sources) for each in self.sets.values()
+        ):
             return 0
-        one, other = (
-            {each.path.resolve() for each in cases.pictures if each.path}
-            if isinstance(cases, Sources)
-            else set()
-            for cases in self.sets.values()
-        )
-        return len(one & other)
+        digests: list[set[str]] = [set(), set()]
+        for found, cases in zip(digests, self.sets.values()):
+            for case in cases:
+                with suppress(InputError):  # it is reported when it runs
+                    found.add(case.described(case.port)["sha256"])
+        return len(digests[0] & digests[1])
 
     def _described(self, name: str) -> dict[str, Any]:
         """Files are known by their paths, and what is in memory by its content."""
@@ -165,13 +170,13 @@ class StudyFolder(Owner):
             comment = f"# The best variant: {json.dumps(best.name)}\n"
             stage.add("best.yaml", [(comment + best.pipeline.to_yaml()).encode(errors="replace")])
         if findings.berkeley:
-            stage.add("berkeley.csv", [table_file(findings.berkeley)])
+            stage.add(_BERKELEY, [table_file(findings.berkeley)])
         if findings.history:
-            stage.add("trials.csv", [table_file(findings.history.table(self.study.columns))])
+            stage.add(_TRIALS, [table_file(findings.history.table(self.study.columns))])
         stage.add(REPORT, report(findings))
         if self._has_results(earlier) and not self._is_superseded(earlier, record, stage):
-            point_out(self.set_aside(_FILES))
-        stage.commit(stale=_FILES)
+            point_out(self.set_aside(self._own_files))
+        stage.commit(stale=self._own_files)
 
     def _is_superseded(self, earlier: dict[str, Any], now: dict[str, Any], stage: Stage) -> bool:
         """Whether the earlier files are surely unchanged, and all in them is measured again."""

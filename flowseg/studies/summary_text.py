@@ -28,7 +28,8 @@ def interval(row: dict[str, Any], name: str) -> str:
     return "" if row["variant"] == "baseline" else f"{mean} [{low}, {high}]"
 
 
-def p_value(p: float) -> str:
+def p_value(row: dict[str, Any], name: str) -> str:
+    p = math.nan if row["variant"] == "baseline" else row[f"{name}_p_holm"]
     return "" if math.isnan(p) else "<0.001" if p < 0.001 else f"{p:.3f}"
 
 
@@ -43,7 +44,7 @@ def summary_cells(findings: Findings, most_scores: int | None = None) -> list[li
     table = [["variant", ranked, "against baseline (95%)", "p (Holm)", *others, "ms", "images"]]
     for row in findings.summary.rows():
         name = f"{row['variant']} (best)" if row["best"] else row["variant"]
-        scores = [_marked(row, ranked), interval(row, ranked), p_value(row[f"{ranked}_p_holm"])]
+        scores = [_marked(row, ranked), interval(row, ranked), p_value(row, ranked)]
         scores += [_marked(row, other) for other in others]
         time = "n/a" if math.isnan(row["seconds"]) else f"{1000 * row['seconds']:.1f}"
         images = (

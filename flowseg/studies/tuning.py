@@ -52,6 +52,9 @@ def tune(
 
     with folder.locked() as journal, runner.keeping_workers() as runner:
         folder.claim()
+        # Cached stages keep the times that they once took, under another load.
+        is_timed = study.columns.index("seconds") in study.objective_columns
+        runner = replace(runner, cache=False) if is_timed else runner
         history = search(study, sets["choose"], runner, journal, tell)
         best = history.trials[history.best].chosen
         tuned = [Variant("tuned", {}, study.search.pipeline(best))] if history.best else []

@@ -19,6 +19,7 @@ Pairs = Sequence[tuple[Call, Call]]
 """Each call, after one that is like it but for its picture."""
 
 _FEWEST_ACCEPTED = 0.2
+_FAR: dict[type, list[Any]] = {int: [1, 10], float: [0.01, 1.0]}
 
 
 def outputs_of(call: Call) -> Any:
@@ -62,7 +63,9 @@ def settings_matter(
         values = _extremes(node, name, [call.settings[name] for _, call in pairs])
         if len(values) < 2 or any(_changes(call, name, values) for _, call in pairs):
             continue
-        if not any(_changes(call, name, values) for call in _varied(more())):
+        # Caps, sizes and tolerances seldom bind near their defaults.
+        far = _FAR.get(type(values[0]), [])
+        if not any(_changes(call, name, values + far) for call in _varied(more())):
             detail = (
                 f'"{name}" changed no result, with values such as {values[0]!r} and {values[1]!r}. '
                 "If it needs special inputs, give them with inputs=. If it is not meant to, mark "

@@ -24,8 +24,9 @@ from flowseg.values import Features
 _LARGE: list[dict[str, Any]] = [
     {"shape": (24, 300), "patches": 400, "noise": 0.02, "masked_share": 0},
     {"shape": (300, 24), "patches": 400, "noise": 0.003, "masked_share": 0.05},
+    {"shape": (260, 270), "patches": 6, "noise": 0.02, "masked_share": 0},
 ]
-"""Past what a byte can count, in width, height and labels."""
+"""Past what a byte can count, in width, height, labels and area."""
 _ROOMY = {"shape": (130, 140), "patches": 12, "masked_share": 0}
 """For settings that do nothing in a tiny picture."""
 

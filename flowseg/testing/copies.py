@@ -35,11 +35,21 @@ def detached(function: Any) -> Any:
             return done[id(thing)]
         if isinstance(thing, FunctionType) and thing.__globals__ is module:
             return own_function(thing)
+        if type(thing) is type and thing.__module__ == module.get("__name__"):
+            return thing if issubclass(thing, Value | tuple | Exception) else own_class(thing)
         is_local = type(thing).__module__ == module.get("__name__") and not isinstance(thing, Value)
         if isinstance(thing, _CONTAINERS) or is_local:
             with suppress(Exception):  # it holds a lock or a file, and stays shared
                 return copy.deepcopy(thing, done)
         return thing
+
+    def own_class(original: type) -> type:
+        """A subclass, so that what is assigned to it stays there."""
+        made = done[id(original)] = type(original.__name__, (original,), {})
+        for name, part in vars(original).items():
+            if not (name.startswith("__") or hasattr(part, "__get__")):
+                setattr(made, name, own(part))
+        return made
 
     def own_function(original: FunctionType) -> FunctionType:
         cells = tuple(CellType() for _ in original.__closure__ or ())
@@ -49,6 +59,7 @@ def detached(function: Any) -> Any:
                 cell.cell_contents = own(source.cell_contents)
         made.__defaults__ = tuple(map(own, original.__defaults__ or ()))
         made.__kwdefaults__ = {key: own(x) for key, x in (original.__kwdefaults__ or {}).items()}
+        vars(made).update({key: own(x) for key, x in vars(original).items()})
         codes = [original.__code__]
         for code in codes:
             codes += [each for each in code.co_consts if isinstance(each, type(code))]

@@ -96,7 +96,11 @@ def _around(schema: Mapping[str, Any], default: float) -> Useful | float:
     size = abs(default) or 4
     low = schema.get("minimum", schema.get("exclusiveMinimum", -math.inf))
     high = schema.get("maximum", schema.get("exclusiveMaximum", math.inf))
-    wanted = sorted([default / 4, default * 4]) if default else [-size, size]
+    wanted = (
+        sorted([default / 4, default * 4])
+        if default
+        else [-size * (schema["type"] != "integer"), size]
+    )
     start, stop = max(low, wanted[0]), min(high, wanted[1])
     if start >= stop:  # the bounds lie away from the usual range
         start = low if math.isfinite(low) else high - size

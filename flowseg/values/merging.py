@@ -118,7 +118,8 @@ class Hierarchy(Raster):
         yield from super().layout()
 
     def laws(self) -> Laws:
-        yield "levels never fall", (np.diff(self.levels) >= 0).all()
+        yield "levels never fall", (np.diff(self.levels, prepend=-np.inf) >= 0).all()
+        yield "ids are not negative", self.ids.min() >= 0
         yield "each id is merged away once", len(np.unique(self.merges[:, 1])) == len(self.merges)
         gone = dict(zip(self.merges[:, 1].tolist(), range(len(self.merges))))
         are_present = (

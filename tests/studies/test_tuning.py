@@ -1,5 +1,6 @@
 """tune, evaluate and best_level, on a pipeline whose best settings are known."""
 
+import json
 import threading
 from collections import Counter
 from pathlib import Path
@@ -14,7 +15,7 @@ from flowseg.errors import CancelledError, InputError, PipelineError, UsageError
 from flowseg.graph.engine import executor as engine
 from flowseg.studies.statistics import Measure, holm
 from flowseg.values import Image, Lab, Labels
-from tests.helpers import read_csv
+from tests.helpers import read_csv, read_json
 
 RAMP = np.broadcast_to(np.arange(0, 250, 5, dtype=np.uint8)[None, :, None], (8, 50, 3))
 
@@ -49,15 +50,15 @@ def pipeline(**settings):
     )
 
 
-def pictures(*columns):
+def pictures(*columns, rows=8):
     """Ramps whose truths part at these columns. Column 25 has a lightness of 52."""
-    truths = [np.broadcast_to(1 + (np.arange(50) >= column), (8, 50)) for column in columns]
-    return {"images": [RAMP + np.uint8(i) for i in range(len(columns))], "truth": truths}
+    truths = [np.broadcast_to(1 + (np.arange(50) >= column), (rows, 50)) for column in columns]
+    return {"images": [RAMP[:rows] + np.uint8(i) for i in range(len(columns))], "truth": truths}
 
 
 def study(**keys):
     usual = {"pipeline": pipeline(), "search": {"cut.level": "auto", "cut.idle": "auto"}}
-    data = pictures(25, 24, 26, 25) | {"choose_on": pictures(25, 26, 24)}
+    data = pictures(25, 24, 26, 25) | {"choose_on": pictures(25, 26, 24, rows=7)}
     return usual | data | {"objective": "covering", "trials": 30} | keys
 
 
@@ -107,7 +108,7 @@ def test_seeds_decide_the_trials_and_workers_do_not():
 
 def test_unchanged_stages_run_once_and_trials_are_not_stored(calls):
     flowseg.tune(study(), "out", jobs=1, cache="cache")
-    assert calls["scale"] == 4  # three of the seven pictures are in both sets
+    assert calls["scale"] == 7
     assert calls["cut"] >= 3 * 25
     assert len([path for path in Path("cache").rglob("*") if path.is_file()]) < 150
 
@@ -140,7 +141,7 @@ def test_failing_trials_are_recorded_and_nodes_can_be_choices():
 
 
 def test_a_baseline_that_is_best_stays():
-    exact = study(pipeline=pipeline(level=52.0), choose_on=pictures(25), trials=5)
+    exact = study(pipeline=pipeline(level=52.0), choose_on=pictures(25, rows=7), trials=5)
     findings = flowseg.tune(exact, "out", jobs=1)
     assert "beat the baseline" in findings.verdict
     assert flowseg.load("out/best.yaml").spec.steps["cut"].settings["level"] == 52
@@ -155,7 +156,7 @@ def test_a_baseline_that_is_best_stays():
         ({"search": {"cut.level": {"low": 9, "high": 3}}}, "lower number"),
         ({"search": {"cut.level": {"low": 9}}}, "high"),
         ({"search": {"cut.level": ["high"]}}, "level"),
-        ({"search": {"scale": "auto"}}, "no levels"),
+        ({"search": {"scale": "auto"}}, "for settings"),
         ({"objective": "coverage"}, "not a score"),
         ({"vary": {"scale": ["skip"]}}, "one pipeline"),
     ],
@@ -216,3 +217,44 @@ def test_evaluate_gives_no_means_for_what_fails_and_raises_if_all_do():
     assert np.isnan(table["covering"]).tolist() == [False, True]
     with pytest.raises(InputError, match="too high"):
         flowseg.evaluate(failing, data["images"], data["truth"])
+
+
+def test_the_gain_in_one_score_is_its_difference_however_unequal_the_pictures():
+    data = pictures(25, 24, 26)
+    data["images"][0], data["truth"][0] = (np.repeat(data[key][0], 40, axis=0) for key in data)
+    findings = flowseg.tune(study(**data, trials=10), "out", jobs=1)
+    assert findings.gain == pytest.approx(findings.against_baseline(1, 0))
+    assert findings.gain.low > 0
+
+
+def test_no_gain_is_claimed_on_the_pictures_that_chose_it():
+    findings = flowseg.tune(study(choose_on=pictures(25, 24, 26, 25), trials=10), "out", jobs=1)
+    assert "holds" not in findings.verdict
+    assert findings.shared_pictures == 4
+
+
+def test_a_best_trial_that_fails_on_the_other_pictures_is_not_the_best():
+    @flowseg.node
+    def picky(lab: Lab, *, level: Annotated[float, flowseg.Useful(30, 70)] = 20.0) -> Labels:
+        assert level == 20 or lab.shape[0] == 7
+        return cut_lightness(lab, level=level)
+
+    searched = study(pipeline=pipeline().swap("cut", picky), search={"cut.level": "auto"}, trials=5)
+    findings = flowseg.tune(searched, "out", jobs=1)
+    assert (findings.best_index, "failed on" in findings.verdict) == (0, True)
+
+
+def test_a_folder_without_the_new_keys_is_of_another_study_and_its_users_files_stay():
+    plain = study(search={}, objective=None, vary={"scale.gain": [2.0]})
+    Path("out").mkdir()
+    Path("out/trials.csv").write_text("mine")
+    flowseg.ablate(plain, "out", jobs=1)
+    record = read_json("out/study.json")
+    for key in ("search", "best_level", "objective"):
+        del record[key]
+    Path("out/study.json").write_text(json.dumps(record))
+    Path("out/.flowseg-written").unlink()
+    with pytest.raises(UsageError, match="another study"):
+        flowseg.ablate(plain | {"best_level": "cut.level"}, "out", jobs=1)
+    flowseg.ablate(plain, "out", jobs=1)
+    assert Path("out/trials.csv").read_text() == "mine"

@@ -122,6 +122,21 @@ def remembers_in_a_helper(features: Features) -> Note:
     return Note(_reference(features))
 
 
+class Memory:
+    first = None
+
+
+def remembers_in_a_class(features: Features) -> Note:
+    Memory.first = Memory.first or float(features.data[:, features.valid].sum())
+    return Note(Memory.first)
+
+
+def refuses_photographs(labels: Labels) -> Note:
+    if labels.ids.size > 128**2:
+        raise InputError("too large")
+    return Note(0)
+
+
 def fails_when_tall(labels: Labels) -> Note:
     return Note(float(np.zeros(256)[labels.shape[0]]))
 
@@ -187,6 +202,8 @@ BROKEN = [
     (overrides_its_setting, "settings_matter"),
     (remembers_the_first, "keeps_no_state"),
     (remembers_in_a_helper, "keeps_no_state"),
+    (remembers_in_a_class, "keeps_no_state"),
+    (refuses_photographs, "accepts_most"),
     (fails_when_tall, "running"),
     (refuses_wide_ones, "accepts_most"),
     (takes_one_pixel, "accepts_most"),

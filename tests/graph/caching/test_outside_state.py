@@ -185,7 +185,8 @@ def test_every_library_that_flowseg_imports_is_in_the_key(monkeypatch):
     providers = metadata.packages_distributions()
     packages = {name.partition(".")[0] for name in source.library_names()}
     assert {"contourpy", "PIL", "scipy", "skimage"} <= packages
-    for package in packages - {"distributed", "hypothesis"}:  # extras, which touch no result
+    optional = {"distributed", "hypothesis", "optuna", "pandas"}  # which touch no result
+    for package in packages - optional:
         for name in providers[package]:
             assert libraries.base_versions()[re.sub("[_.]", "-", name.lower())] == metadata.version(
                 name
