@@ -45,7 +45,8 @@ def detached(function: Any) -> Any:
 
     def own_class(original: type) -> type:
         """A subclass, so that what is assigned to it stays there."""
-        made = done[id(original)] = type(original.__name__, (original,), {})
+        home = {"__module__": original.__module__}
+        made = done[id(original)] = type(original.__name__, (original,), home)
         for name, part in vars(original).items():
             if not (name.startswith("__") or hasattr(part, "__get__")):
                 setattr(made, name, own(part))
