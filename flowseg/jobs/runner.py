@@ -53,7 +53,8 @@ class Runner:
     @classmethod
     def and_reading(cls, options: RunOptions) -> tuple["Runner", ReadingOptions]:
         reading: Any = dict(options)
-        own = {each.name: reading.pop(each.name) for each in fields(cls) if each.name in reading}
+        names = [each.name for each in fields(cls) if each.name in RunOptions.__annotations__]
+        own = {name: reading.pop(name) for name in names if name in reading}
         return cls(**own), reading
 
     @contextmanager
