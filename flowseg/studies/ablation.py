@@ -74,7 +74,8 @@ def compare(
     history: History | None = None,
 ) -> Findings:
     """Run the variants on all the folder's sets, and save what is found there."""
-    measurements = {name: Measurements(study, len(cases)) for name, cases in folder.sets.items()}
+    sizes = len(study.columns), len(study.variants)
+    measurements = {name: Measurements(*sizes, len(cases)) for name, cases in folder.sets.items()}
     findings = Findings(study, measurements, history, folder.shared_pictures)
     with folder.staging() as stage:
         with stage.open(ROWS) as rows:

@@ -23,11 +23,11 @@ _ERRORS_KEPT = 20
 class Measurements:
     """Every score of every variant on one set of images. Pictures and errors are kept in part."""
 
-    def __init__(self, study: Study, count: int) -> None:
-        shape = len(study.columns), len(study.variants), count
+    def __init__(self, columns: int, variants: int, count: int) -> None:
+        shape = columns, variants, count
         self.values, self.weights = np.zeros(shape), np.zeros(shape)
         self.failed = np.zeros(shape[1:], np.bool_)
-        self.better = ["neither"] * len(study.columns)
+        self.better = ["neither"] * columns
         self.errors: dict[str, None] = {}
         self.first_errors: dict[int, str] = {}
         """By variant."""
@@ -165,8 +165,8 @@ class Findings:
                 row[f"{self.study.rank_by}_when_choosing"] = chosen_on
             rows.append(row)
         table = {name: np.array([row[name] for row in rows]) for name in rows[0]}
+        is_compared = np.array(self.order) != 0
         for name in self.study.columns:
-            is_compared = np.array(self.order) != 0
             table[f"{name}_p_holm"][is_compared] = holm(table[f"{name}_p"][is_compared])
         return Table(table)
 
@@ -177,7 +177,7 @@ class Findings:
         complete = (i for i in self.order if i in curves and self.reported.is_complete(i))
         return {variants[index].name: pooled(curves[index]) for index in complete}
 
-    @property
+    @cached_property
     def berkeley(self) -> Table | None:
         """Their ODS, OIS and average precision."""
         rows = [{"variant": name} | each.summary for name, each in self.pooled.items()]

@@ -28,6 +28,7 @@ from flowseg.jobs.runner import Runner, RunOptions
 from flowseg.jobs.sources import Sources
 from flowseg.pipeline import Pipeline
 from flowseg.studies.ignoring import check_ignored
+from flowseg.studies.statistics import Measure
 from flowseg.values import Curves, Hierarchy, Image, Labels, Score, Table, Truth, Value
 from flowseg.values.curves import pooled
 
@@ -120,12 +121,11 @@ def _averaged(
     """A column for each score, and its mean."""
     columns, overall = {}, {}
     for index, scorer in enumerate(scorers):
-        values, weights = (
-            np.array([getattr(row[index], part) for row in rows]) for part in ("value", "weight")
-        )
+        values = np.array([row[index].value for row in rows])
+        weights = np.array([row[index].weight for row in rows])
         columns[scorer.name] = np.where(weights > 0, values, np.nan)
         if weights.any():
-            overall[scorer.name] = float(values @ weights / weights.sum())
+            overall[scorer.name] = Measure(values[None], weights[None]).mean(0)
     return columns, overall
 
 

@@ -1,7 +1,6 @@
 """Scoring some variants of a study on one of its sets, without writing anything."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from flowseg.files.journal import Journal
 from flowseg.jobs.cases import Cases
@@ -12,7 +11,6 @@ from flowseg.studies.findings import Measurements
 from flowseg.studies.image_job import StudyJob
 from flowseg.studies.image_results import ImageResult, VariantResult
 from flowseg.studies.study import Study
-from flowseg.studies.variants import Variant
 
 
 def result_of(done: Done[ImageResult], variants: int) -> ImageResult:
@@ -33,8 +31,7 @@ def measured(
     """Only the stages that one of the `lasting` pipelines has are cached, if those are given."""
     has_truth = study.data["report"].has_truth
     job = StudyJob(pipelines, study.repeats, study.scorers, has_truth, ranked=None, lasting=lasting)
-    variants = [Variant("", {}, pipeline) for pipeline in pipelines]
-    found = Measurements(replace(study, variants=variants), len(cases))
+    found = Measurements(len(study.columns), len(pipelines), len(cases))
     with runner.run(job, cases, description, journal) as results:
         for index, done in enumerate(results):
             found.add(index, done.case.name, result_of(done, len(pipelines)))

@@ -45,9 +45,8 @@ def grow_planes(
     def add_planes(cells: Cells, planes: Doubles, *, only_wide: bool) -> Doubles:
         pixels, pairs = flat_pieces(cells.grid, cells.sums, sight, rule.limit)
         owners = agglomerate(cells.sums, pixels, pairs, sight, rule)
-        regions = np.append(owners, len(owners)).take(
-            cells.grid
-        )  # empty cells get an id of their own
+        # Empty cells get an id of their own.
+        regions = np.append(owners, len(owners)).take(cells.grid)
         is_kept = pixels >= min_pixels
         if only_wide:
             is_kept &= _holds_a_square(regions, len(owners))

@@ -52,7 +52,7 @@ def score_levels(
     cuts = shares if hierarchy.ends_at_one else _LOWEST * (_HIGHEST / _LOWEST) ** shares
     superpixels = hierarchy.superpixels
     entries = overlaps.function(superpixels, truth).entries
-    strengths, lines = _strengths(hierarchy, truth), _true_lines(truth)
+    strengths, lines = _strengths(superpixels, hierarchy.merges, truth), _true_lines(truth)
 
     def scores_after(merges: int) -> list[float]:
         owners = hierarchy.owners_after(merges, superpixels.highest)
@@ -87,13 +87,16 @@ def _at_corners(ids: Ids, valid: Mask, strength_of: Any) -> Any:
     return out
 
 
+def _borders_of(ids: Ids, truth: Truth) -> Mask:
+    return np.asarray(_at_corners(ids, truth.valid, lambda one, other: 0) >= 0)
+
+
 def _true_lines(truth: Truth) -> list[Mask]:
-    return [thinned(_at_corners(ids, truth.valid, lambda one, other: 0) >= 0) for ids in truth.ids]
+    return [thinned(_borders_of(ids, truth)) for ids in truth.ids]
 
 
-def _strengths(hierarchy: Hierarchy, truth: Truth) -> Any:
+def _strengths(superpixels: Labels, merges: Ids, truth: Truth) -> Any:
     """For each pixel, how many merges its border survives."""
-    superpixels, merges = hierarchy.superpixels, hierarchy.merges
     count = max(superpixels.highest, int(merges.max(initial=0))) + 1
     parents, times = np.arange(count, dtype=np.int32), np.full(count, len(merges), np.int32)
     parents[merges[:, 1]], times[merges[:, 1]] = merges[:, 0], np.arange(len(merges))
@@ -127,8 +130,7 @@ def _matches(border: Mask, lines: list[Mask], tolerance: float) -> list[float]:
 
 def _matches_of(labels: Labels, truth: Truth, tolerance: float) -> Doubles:
     labels.require_same_size(truth)
-    border = _at_corners(labels.ids, truth.valid, lambda one, other: 0) >= 0
-    return np.array(_matches(border, _true_lines(truth), tolerance))
+    return np.array(_matches(_borders_of(labels.ids, truth), _true_lines(truth), tolerance))
 
 
 @node
