@@ -52,9 +52,9 @@ class PictureJob(Job[PictureFiles]):
         return self.outputs, self.kept, self.masks
 
     def files_read(self) -> dict[str, Any]:
-        """The identities of the files that settings name."""
-        tasks = self.plan.tasks.values()
-        return {task.name: named_files.identities(task) for task in tasks if task.paths}
+        """The identities of the files that settings lead to."""
+        tasks = [task for task in self.plan.tasks.values() if task.paths or task.node.fetches]
+        return {task.name: named_files.identities(task) for task in tasks}
 
     def journal_entry(self, product: PictureFiles) -> Any:
         return {}  # its folder has all the rest

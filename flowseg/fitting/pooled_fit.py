@@ -1,6 +1,6 @@
 """One fit to the pooled samples of many pictures."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple, Unpack
@@ -13,6 +13,7 @@ from flowseg.files.finding import PathLike
 from flowseg.files.model_files import model_file, owner_of_model, protect_names
 from flowseg.files.reading_options import Reading
 from flowseg.fitting.pooling import SamplePool
+from flowseg.fitting.shared_axes import with_shared_axes
 from flowseg.fitting.stages import after_sampling, decision
 from flowseg.graph.engine.executor import Executor, Input, Outcome
 from flowseg.graph.plan import Plan, Task, make_plan
@@ -23,7 +24,7 @@ from flowseg.jobs.listing import Pictures
 from flowseg.jobs.runner import Runner, RunOptions
 from flowseg.jobs.sources import Sources
 from flowseg.pipeline import Pipeline, load
-from flowseg.values import Mixture, Model
+from flowseg.values import Mixture, Model, Samples
 
 
 class Fitted(NamedTuple):
@@ -66,13 +67,17 @@ def fit(
         raise UsageError(f"--max-distance must be above 0, not {max_distance}.")
     max_distance = None if max_distance == np.inf else max_distance
     pipeline = load(pipeline).with_classes(classes)
-    spec = pipeline.skip(*left_out_of_models(pipeline.spec)).spec
-    features, mixture = decision(spec)
-    fitting, sampled = after_sampling(make_plan(spec, {"mixture": mixture}))
-    sampling = make_plan(spec, {source: source for source in sampled})
-    stages = recorded_stages(spec, features)
+    pipeline = pipeline.skip(*left_out_of_models(pipeline.spec))
+    features, mixture = decision(pipeline.spec)
+    fitting, sampled = after_sampling(make_plan(pipeline.spec, {"mixture": mixture}))
+    to_sample = {source: source for source in sampled}
+    sources = Sources(make_plan(pipeline.spec, to_sample), pictures, inputs, Reading.of(reading))
 
-    sources = Sources(sampling, pictures, inputs, Reading.of(reading))
+    def sample(plan: Plan) -> list[Samples]:
+        return [found["samples"] for found in _sampled(runner, plan, sources, errors=[])]
+
+    spec = with_shared_axes(pipeline, features, len(sources), sample).spec
+    sampling, stages = make_plan(spec, to_sample), recorded_stages(spec, features)
     pooled, errors = _pooled_samples(runner, sampling, sources)
     executor = Executor(observer=runner.observer, cancel=runner.cancel)
     found = executor.run(fitting, pooled).values["mixture"]
@@ -92,20 +97,28 @@ def _pooled_samples(
 ) -> tuple[dict[str, Input], list[str]]:
     """As inputs of the fitting stages; and the errors of the pictures that were left out."""
     pools = {name: SamplePool(_cell_width(sampling.tasks[name])) for name in sampling.wanted}
-    errors = []
-    with runner.run(_SamplingJob(sampling), sources, "Sampling") as results:
-        for done in results:
-            if done.product is None:
-                errors.append(str(done.error))
-                continue
-            for source, samples in done.product.items():
-                pools[source].add(samples)
-    if len(errors) == len(sources):
-        raise InputError("\n".join(errors))
+    errors: list[str] = []
+    for found in _sampled(runner, sampling, sources, errors):
+        for source, samples in found.items():
+            pools[source].add(samples)
     inputs = {
         n: Input("the pooled pictures", pool.samples, lambda: None) for n, pool in pools.items()
     }
     return inputs, errors
+
+
+def _sampled(
+    runner: Runner, sampling: Plan, sources: Sources, errors: list[str]
+) -> Iterator[dict[str, Samples]]:
+    """The samples of each picture that can be read. The others add to `errors`."""
+    with runner.run(_SamplingJob(sampling), sources, "Sampling") as results:
+        for done in results:
+            if done.product is None:
+                errors.append(str(done.error))
+            else:
+                yield done.product
+    if len(errors) == len(sources):
+        raise InputError("\n".join(errors))
 
 
 def _cell_width(task: Task) -> float:

@@ -3,10 +3,11 @@
 import inspect
 import sys
 import typing
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, partial, update_wrapper
 from importlib import import_module
 from importlib.util import find_spec
+from pathlib import Path
 from types import NoneType, UnionType
 from typing import Any, Generic, NamedTuple, ParamSpec, TypedDict, TypeVar, Unpack, overload
 
@@ -61,6 +62,8 @@ class Declarations(TypedDict, total=False):
     """It declines most inputs."""
     needs: dict[str, str]
     """The optional modules that it imports when it runs, each with what to install for it."""
+    fetches: Callable[[Mapping[str, Any]], Sequence[Path]]
+    """From its settings, the files that it will read, which this call may download."""
 
 
 class Node(Generic[P, R]):
@@ -79,6 +82,7 @@ class Node(Generic[P, R]):
         self.reads_ids = declared.get("reads_ids", False)
         self.selective = declared.get("selective", False)
         self.needs = declared.get("needs", {})
+        self.fetches = declared.get("fetches")
         if not isinstance(self.needs, dict):
             raise self._misdeclared('write needs={"MODULE": "what to install"}')
         for key in declared:

@@ -4,7 +4,7 @@ import copy
 import heapq
 import os
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
 from graphlib import TopologicalSorter
@@ -37,6 +37,10 @@ class Task:
     def paths(self) -> tuple[Path, ...]:
         """The files and folders that its settings name."""
         return tuple(paths_in([self.settings[name] for name in self.node.path_settings]))
+
+    def fetched(self) -> Sequence[Path]:
+        """The files that its node finds for itself, downloaded if need be."""
+        return self.node.fetches(self.settings) if self.node.fetches else ()
 
     def fresh_settings(self) -> Mapping[str, Any]:
         """For a call that might change them. Numbers and text need no copy."""
@@ -87,6 +91,13 @@ class Plan:
         for task in self.tasks.values():
             if task.node.needs:
                 task.node.require_installed()
+
+    def prepare(self) -> None:
+        """Download what is missing, so that a batch does so once, or fails before it starts."""
+        self.require_installed()
+        for task in self.tasks.values():
+            if task.node.fetches:
+                task.fetched()
 
 
 def make_plan(spec: Spec, wanted: Mapping[str, str]) -> Plan:

@@ -80,7 +80,7 @@ class Runner:
 
         Those in the `journal` do not run again, if what they left elsewhere `is_intact`.
         """
-        job.plan.require_installed()
+        job.plan.prepare()
         finished = _finished_before(job, cases, journal, is_intact) if journal else {}
         to_do = (cases[index] for index in range(len(cases)) if index not in finished)
         bar = ProgressBar(description, len(cases)) if sys.stderr.isatty() else None

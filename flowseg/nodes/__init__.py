@@ -5,9 +5,12 @@ from flowseg.nodes.colours.perceptual_kmeans import perceptual_kmeans as percept
 from flowseg.nodes.colours.split_seeds import split_seeds as split_seeds
 from flowseg.nodes.features.add_position import add_position as add_position
 from flowseg.nodes.features.bilateral_prefilter import bilateral_prefilter as bilateral_prefilter
+from flowseg.nodes.features.gather_alike import gather_alike as gather_alike
 from flowseg.nodes.features.gaussian_prefilter import gaussian_prefilter as gaussian_prefilter
+from flowseg.nodes.features.join_features import join_features as join_features
 from flowseg.nodes.features.median_prefilter import median_prefilter as median_prefilter
 from flowseg.nodes.features.model_features import model_features as model_features
+from flowseg.nodes.features.principal_components import principal_components as principal_components
 from flowseg.nodes.features.remove_backdrop import remove_backdrop as remove_backdrop
 from flowseg.nodes.features.shrink import shrink as shrink
 from flowseg.nodes.features.to_lab import stretch_chroma as stretch_chroma
@@ -33,6 +36,7 @@ from flowseg.nodes.labels.enlarge_labels import enlarge_labels as enlarge_labels
 from flowseg.nodes.labels.numbering import connected_regions as connected_regions
 from flowseg.nodes.labels.numbering import renumber as renumber
 from flowseg.nodes.labels.remove_small_regions import remove_small_regions as remove_small_regions
+from flowseg.nodes.learned.backbone import backbone as backbone
 from flowseg.nodes.mean_shift.fuse_modes import fuse_modes as fuse_modes
 from flowseg.nodes.mean_shift.mean_shift_filter import mean_shift_filter as mean_shift_filter
 from flowseg.nodes.mixtures.classifying import classify as classify
@@ -57,6 +61,8 @@ from flowseg.nodes.regions.edge_strength import edge_strength as edge_strength
 from flowseg.nodes.regions.enlarge_hierarchy import enlarge_hierarchy as enlarge_hierarchy
 from flowseg.nodes.regions.histograms import class_histograms as class_histograms
 from flowseg.nodes.regions.histograms import texture_histograms as texture_histograms
+from flowseg.nodes.regions.means import means_cue as means_cue
+from flowseg.nodes.regions.means import region_means as region_means
 from flowseg.nodes.regions.merge_hierarchy import merge_hierarchy as merge_hierarchy
 from flowseg.nodes.regions.rarity_cue import rarity_cue as rarity_cue
 from flowseg.nodes.regions.region_borders import region_borders as region_borders

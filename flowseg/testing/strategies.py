@@ -164,6 +164,10 @@ def _histograms(scene: Scene) -> st.SearchStrategy[v.Histograms]:
     return _labels(scene).map(partial(nodes.class_histograms, _regions(scene)))
 
 
+def _means(scene: Scene) -> st.SearchStrategy[v.Means]:
+    return _features(v.Features, scene).map(partial(nodes.region_means, _regions(scene)))
+
+
 def _borders(scene: Scene) -> st.SearchStrategy[v.Borders]:
     bare = nodes.region_borders(_regions(scene))
     return st.just(bare) | _features(v.Features, scene).map(partial(nodes.edge_cue, bare))
@@ -184,6 +188,7 @@ register(v.Mixture, _mixtures)
 register(v.Labels, _labels)
 register(v.Truth, _truths)
 register(v.Histograms, _histograms)
+register(v.Means, _means)
 register(v.Borders, _borders)
 register(v.Hierarchy, _hierarchies)
 register(

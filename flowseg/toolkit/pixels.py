@@ -40,11 +40,16 @@ def class_means(features: Features, labels: Labels) -> tuple[Integers, Doubles, 
     return counts, means[:, :-1], np.sqrt(np.maximum(variances, 0))
 
 
-def drawn_pixels(features: Features, count: int, seed: int) -> tuple[Samples, Integers]:
-    """Up to `count` valid pixels at random, which stand for all of them, and their flat indices."""
+def drawn_indices(features: Features, count: int, seed: int) -> Integers:
+    """The flat indices of up to `count` valid pixels at random, in order."""
     size = features.area
     chosen = np.sort(np.random.default_rng(seed).choice(size, min(count, size), replace=False))
-    chosen = chosen if features.mask is None else np.flatnonzero(features.mask)[chosen]
+    return chosen if features.mask is None else np.flatnonzero(features.mask)[chosen]
+
+
+def drawn_pixels(features: Features, count: int, seed: int) -> tuple[Samples, Integers]:
+    """Up to `count` valid pixels at random, which stand for all of them, and their flat indices."""
+    chosen = drawn_indices(features, count, seed)
     points = features.planar[:, chosen].T.astype(np.float64)
-    counts = np.full(len(chosen), size / max(len(chosen), 1))
+    counts = np.full(len(chosen), features.area / max(len(chosen), 1))
     return Samples(points, counts, features.channels, features.resolution), chosen

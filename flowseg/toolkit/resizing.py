@@ -7,7 +7,7 @@ import numpy as np
 import scipy
 
 from flowseg.base import threads
-from flowseg.base.arrays import Floats, Integers
+from flowseg.base.arrays import Floats, Integers, Mask
 from flowseg.toolkit.filters import gradient
 from flowseg.toolkit.watershed import flooded
 from flowseg.values import Features, Labels
@@ -23,12 +23,23 @@ def places(large: int, small: int) -> Integers:
     return ((np.arange(large) + 0.5) * small / large).astype(np.int64)
 
 
+def _starts(large: int, small: int) -> Integers:
+    """The large picture's first row (or column) in each of the small one's, and then its end."""
+    return np.searchsorted(places(large, small), np.arange(small + 1))
+
+
+def shrunken_mask(mask: Mask | None, shape: tuple[int, int]) -> Mask | None:
+    """True in each pixel of a smaller grid that holds a valid one."""
+    if mask is None:
+        return None
+    rows, columns = map(_starts, mask.shape, shape)
+    down = np.logical_or.reduceat(mask, rows[:-1], axis=0)
+    return np.asarray(np.logical_or.reduceat(down, columns[:-1], axis=1))
+
+
 def shrunken(features: F, shape: tuple[int, int]) -> F:
     """The mean of the valid pixels in each pixel of a smaller grid."""
-    rows, columns = (
-        np.searchsorted(places(large, small), np.arange(small + 1))
-        for large, small in zip(features.shape, shape)
-    )
+    rows, columns = map(_starts, features.shape, shape)
 
     def sums(span: tuple[int, int]) -> Floats:
         band = np.s_[span[0] : span[1]]

@@ -7,7 +7,7 @@ from flowseg.values.depth import Depth
 from flowseg.values.features import Features, Lab, Munsell, Normals
 from flowseg.values.image import Image
 from flowseg.values.labels import Labels
-from flowseg.values.merging import Borders, Hierarchy, Histograms
+from flowseg.values.merging import Borders, Hierarchy, Histograms, Means
 from flowseg.values.mixture import Mixture
 from flowseg.values.model import Model
 from flowseg.values.outlier_curve import OutlierCurve
@@ -32,6 +32,7 @@ __all__ = [
     "Lab",
     "Labels",
     "Laws",
+    "Means",
     "Mixture",
     "Model",
     "Munsell",

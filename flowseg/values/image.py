@@ -68,14 +68,16 @@ class Image(Raster):
     def laws(self) -> Laws:
         yield "pixels are finite", not self.linear or np.isfinite(self.pixels).all()
 
+    def in_eight_bits(self, side: int | None = None) -> Bytes:
+        """The pixels as sRGB, shrunk to any `side`."""
+        pixels = rasters.shrink(self.pixels, side) if side else self.pixels
+        if self.linear:
+            return srgb.encode(pixels)
+        return np.rint(pixels / np.float32(257)).astype(np.uint8) if pixels.itemsize > 1 else pixels
+
     def thumbnail(self, side: int = rasters.SIDE) -> Bytes:
         """8-bit sRGB of at most this size, chequered where masked."""
-        pixels = rasters.shrink(self.pixels, side)
-        if self.linear:
-            pixels = srgb.encode(pixels)
-        elif pixels.dtype == np.uint16:
-            pixels = np.rint(pixels / 257).astype(np.uint8)
-        return rasters.chequered(pixels, rasters.shrink(self.valid, side))
+        return rasters.chequered(self.in_eight_bits(side), rasters.shrink(self.valid, side))
 
     def png(self, context: Sequence[Value] = ()) -> bytes:
         return rasters.png(self.thumbnail())

@@ -1,4 +1,4 @@
-"""Values of region merging: borders with their cues, histograms, and the hierarchy."""
+"""Values of region merging: borders with their cues, what regions hold, and the hierarchy."""
 
 from collections.abc import Sequence
 from typing import Any, ClassVar, Self
@@ -96,6 +96,27 @@ class Histograms(Value):
     def png(self, context: Sequence[Value] = ()) -> bytes:
         padded = np.pad(self.shares, ((0, 0), (0, 1)))
         return rasters.png(rasters.enlarged(np.asarray(255 * (1 - np.sqrt(padded.T)), np.uint8)))
+
+
+class Means(Value):
+    """A row of mean features for each region, from id 0, in units of 100 resolutions."""
+
+    rows: Floats = array_of(np.float32)
+
+    def layout(self) -> Laws:
+        yield "rows are regions × channels", self.rows.ndim == 2 and self.rows.size > 0
+
+    def laws(self) -> Laws:
+        yield "rows are finite", np.isfinite(self.rows).all()
+
+    def rows_for(self, borders: Borders) -> Floats:
+        if len(self.rows) != borders.regions.highest + 1:
+            raise InputError("the means and the borders are of different regions.")
+        return self.rows
+
+    def png(self, context: Sequence[Value] = ()) -> bytes:
+        shades = 127.5 * (1 + self.rows.T / max(np.abs(self.rows).max(), 1e-30))
+        return rasters.png(rasters.enlarged(shades.astype(np.uint8)))
 
 
 class Hierarchy(Raster):

@@ -62,6 +62,12 @@ def versions_behind(package: str) -> dict[str, str] | None:
     return versions if providers else None
 
 
+@cache
+def optional_versions(*names: str) -> dict[str, str]:
+    """Of the libraries that a built-in node needs, and all that they require."""
+    return _with_requirements(names, known=base_versions()) if names else {}
+
+
 def versions_of(names: Iterable[str]) -> dict[str, str | None]:
     """None for what is not installed."""
     return {name: (found := _header(name)) and found[0] for name in names}

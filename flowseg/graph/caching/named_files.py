@@ -1,4 +1,4 @@
-"""The identities of the files and folders that a node's `pathlib.Path` settings name."""
+"""The identities of the files and folders that a node's settings lead to."""
 
 import hashlib
 import stat
@@ -20,14 +20,20 @@ _SETTLED_NANOSECONDS = 3 * 10**9
 def identities(task: Task) -> dict[str, Any]:
     """The settings that hold paths, with each path as its last name and its content's digest.
 
-    The name counts, since readers go by suffixes and people put meaning into stems.
+    The name counts, since readers go by suffixes and people put meaning into stems. Files that the
+    node fetches are under "fetched files", which no setting can be called.
     """
-    return {
-        name: with_paths(
-            task.settings_json[name], task.paths, lambda path: f"{path.name} ({_digest(path)})"
-        )
+
+    def identity(path: Path) -> str:
+        return f"{path.name} ({digest_of(path)})"
+
+    found = {
+        name: with_paths(task.settings_json[name], task.paths, identity)
         for name in task.node.path_settings
     }
+    if task.node.fetches:
+        found["fetched files"] = [identity(path) for path in task.fetched()]
+    return found
 
 
 def contents_of(path: Path) -> Iterator[tuple[str, Path]]:
@@ -39,7 +45,7 @@ def contents_of(path: Path) -> Iterator[tuple[str, Path]]:
             yield entry.relative_to(path).as_posix(), entry
 
 
-def _digest(path: Path) -> str:
+def digest_of(path: Path) -> str:
     if not path.exists():
         return "missing"
     parts = [(name, _file_digest(entry)) for name, entry in contents_of(path)]

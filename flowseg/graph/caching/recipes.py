@@ -46,7 +46,7 @@ class Recipes:
 
     def fingerprint(self, node: AnyNode) -> Fingerprint:
         if node not in self._fingerprints:
-            self._fingerprints[node] = Fingerprint() if node.built_in else fingerprint(node)
+            self._fingerprints[node] = _fingerprint_of(node)
         return self._fingerprints[node]
 
     def watch(self, task: Task) -> AbstractContextManager[None]:
@@ -96,6 +96,12 @@ class Recipes:
         except UncacheableError:
             return None
         return codec.digest_json({label: identities[each] for label, each in plan.wanted.items()})
+
+
+def _fingerprint_of(node: AnyNode) -> Fingerprint:
+    if not node.built_in:
+        return fingerprint(node)
+    return Fingerprint(libraries=libraries.optional_versions(*node.needs))
 
 
 def identities_by_recipe(task: Task, key: str) -> dict[str, str]:

@@ -59,7 +59,7 @@ class Executor:
             raise UsageError("cancel= takes a threading.Event.")
 
     def run(self, plan: Plan, inputs: Mapping[str, Input]) -> Outcome:
-        plan.require_installed()
+        plan.prepare()
         with startup.measured() as stopwatch:
             execution = _Execution(self, plan, inputs, stopwatch)
             token = listener.set(execution.note)

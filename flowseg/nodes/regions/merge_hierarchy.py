@@ -6,7 +6,7 @@ from pydantic import Field
 from flowseg.graph.node import node
 from flowseg.graph.settings import Useful
 from flowseg.nodes.regions.merge_kernels import BorderTable, Powers, RegionTable, merge_regions
-from flowseg.values import Borders, Hierarchy, Histograms
+from flowseg.values import Borders, Hierarchy, Histograms, Means
 from flowseg.values.merging import CUE_FLOOR
 
 
@@ -15,10 +15,14 @@ def merge_hierarchy(
     borders: Borders,
     colour: Histograms,
     texture: Histograms | None = None,
+    means: Means | None = None,
     *,
     texture_weight: Annotated[
         float, Field(ge=0, le=100, description="Against colour's 1."), Useful(0, 6)
     ] = 2.2,
+    means_weight: Annotated[
+        float, Field(ge=0, le=1000, description="The power of exp(E)."), Useful(0, 10)
+    ] = 4.0,
     difference: Annotated[
         float, Field(ge=0, le=10, description="The power of D."), Useful(0.5, 2.5)
     ] = 1.25,
@@ -31,6 +35,9 @@ def merge_hierarchy(
     neck: Annotated[
         float, Field(ge=0, le=10, description="The power of √z/ℓ."), Useful(0, 1)
     ] = 0.45,
+    balance: Annotated[
+        float, Field(ge=0, le=10, description="The power of N/(A₁ + A₂)."), Useful(0, 1)
+    ] = 0.0,
     adapt: Annotated[
         float,
         Field(ge=0, le=1, description="How far levels are relative to the picture's last merges."),
@@ -41,8 +48,9 @@ def merge_hierarchy(
 
     The cost is the border's strength times powers of: D, the weighted sum of 1 less the histograms'
     Bhattacharyya coefficients; z/N, where z = A₁A₂/(A₁ + A₂) and N is the whole area; P/ℓ, the
-    smaller perimeter over the border's length; and √z/ℓ. D is taken as D²/(D + 0.03), since a
-    difference that small is sampling noise, however strong the edges of a texture are.
+    smaller perimeter over the border's length; √z/ℓ; N/(A₁ + A₂); and exp(E), where E is the
+    squared distance between the means. D is taken as D²/(D + 0.03), since a difference that small
+    is sampling noise, however strong the edges of a texture are.
     """
     borders.check()
     regions, lengths = borders.regions, borders.lengths
@@ -57,12 +65,15 @@ def merge_hierarchy(
     areas = regions.counts().astype(np.float64)
     perimeters = np.bincount(borders.pairs.ravel(), lengths.repeat(2), len(areas)).astype(float)
     histograms = np.hstack(shares), np.array(bin_weights, np.float32)
-    region_table = RegionTable(areas.copy(), perimeters, *histograms)
+    rows = np.zeros((len(areas), 0), np.float32) if means is None else means.rows_for(borders)
+    scaled = rows * np.float32(np.sqrt(means_weight))
+    region_table = RegionTable(areas.copy(), perimeters, *histograms, scaled)
 
-    powers = Powers(float(difference), float(size), float(enclosure), float(neck))
+    powers = Powers(*map(float, (difference, size, enclosure, neck, balance)))
     merges, costs = np.empty((len(areas), 2), np.int32), np.empty(len(areas))
     count = merge_regions(border_table, region_table, powers, merges, costs)
-    levels = np.maximum.accumulate(costs[:count]) - size * np.log(max(areas[1:].sum(), 1))
+    levels = np.maximum.accumulate(costs[:count])
+    levels -= (size - balance) * np.log(max(areas[1:].sum(), 1))
     if count > 2:  # the last two are often a sky or a frame, whatever the rest is like
         levels -= adapt * levels[-12:-2].mean()
     return Hierarchy(regions.ids, merges[:count], np.exp(np.clip(levels, -600, 600)), regions.mask)

@@ -24,6 +24,8 @@ class RegionTable(NamedTuple):
     shares: Floats
     """Regions × the bins of all their histograms."""
     bin_weights: Floats
+    means: Floats
+    """Regions × any number of channels, scaled so that their squared distance is a log cost."""
 
 
 class Powers(NamedTuple):
@@ -31,6 +33,7 @@ class Powers(NamedTuple):
     size: float
     enclosure: float
     neck: float
+    balance: float
 
 
 @summing
@@ -40,6 +43,14 @@ def dissimilarity(roots: Floats, a: int, b: int, bin_weights: Floats) -> float:
     for index in range(one.size):
         total += bin_weights[index] * (one[index] - other[index]) * (one[index] - other[index])
     return total / 2  # type: ignore[return-value]
+
+
+@summing
+def _squared_distance(one: Floats, other: Floats) -> float:
+    total = np.float32(0)
+    for index in range(one.size):
+        total += (one[index] - other[index]) * (one[index] - other[index])
+    return total  # type: ignore[return-value]
 
 
 @summing
@@ -69,7 +80,10 @@ def _log_shape(
     size = np.log(areas[a] * areas[b] / (areas[a] + areas[b]))
     enclosure = np.log(min(perimeters[a], perimeters[b]) / length)
     neck = size / 2 - np.log(length)
-    return powers.size * size + powers.enclosure * enclosure + powers.neck * neck  # type: ignore[no-any-return]
+    shape: float = powers.size * size + powers.enclosure * enclosure + powers.neck * neck
+    if powers.balance:
+        shape -= powers.balance * np.log(areas[a] + areas[b])
+    return shape
 
 
 @kernel
@@ -81,7 +95,7 @@ def merge_regions(
     The tables are used up. Each region has a linked list of its borders' ends: 2 × border + side.
     """
     pairs, lengths, cue_sums, cue_weights = borders
-    areas, perimeters, shares, bin_weights = regions
+    areas, perimeters, shares, bin_weights, means = regions
     count, size = len(pairs), 2
     while size < count:
         size *= 2
@@ -109,6 +123,8 @@ def merge_regions(
                 1e-4 + apart * apart / (apart + 0.03)
             )
             cost += _log_shape(areas, perimeters, a, b, lengths[border], powers)
+            if means.size:
+                cost += _squared_distance(means[a], means[b])
             _set_cost(tree, costs, border, cost)
 
         # Merge across the cheapest.
@@ -126,6 +142,8 @@ def merge_regions(
         for index in range(own.size):
             own[index] = (np.float32(1) - part) * own[index] + part * other[index]
             root[index] = np.sqrt(own[index])
+        for channel in range(means.shape[1]):
+            means[kept, channel] += part * (means[gone, channel] - means[kept, channel])
 
         # Hand both regions' borders to the one that is kept.
         head, pending = -1, 0

@@ -1,0 +1,52 @@
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from flowseg.errors import InputError
+from flowseg.graph.node import node
+from flowseg.graph.settings import Useful
+from flowseg.kernels.products import dots
+from flowseg.toolkit.axes import Projection, principal_axes
+from flowseg.toolkit.pixels import drawn_indices
+from flowseg.values import Features
+
+ENOUGH_POINTS = 8192
+
+
+@node
+def principal_components(
+    features: Features,
+    *,
+    count: Annotated[
+        int, Field(ge=1, le=256, description="How many, at most."), Useful(2, 48, log=True)
+    ] = 16,
+    basis: Annotated[
+        tuple[tuple[float, ...], ...] | None,
+        Field(min_length=2, description="A centre, then the axes, in place of the picture's own."),
+    ] = None,
+) -> Features:
+    """The directions in which the features vary most, as the channels pc1, pc2 and so on.
+
+    They are each picture's own. `fit` sets `basis` from all its pictures, so that a model's
+    channels mean the same in every picture.
+    """
+    planar = features.planar
+    if features.mask is not None:
+        planar = np.where(features.mask.ravel(), planar, np.float32(0))
+    if basis is None:
+        drawn = planar.take(drawn_indices(features, ENOUGH_POINTS, seed=0), axis=1)
+        centre, axes = principal_axes(drawn, count)
+    else:
+        centre, axes = _given(basis, len(planar), count)
+    data = dots(planar.T, axes) - dots(centre[None], axes)
+    names = tuple(f"pc{index + 1}" for index in range(len(axes)))
+    resolution = (min(features.resolution),) * len(axes)
+    return Features(data.reshape(-1, *features.shape), names, resolution, features.mask)
+
+
+def _given(basis: tuple[tuple[float, ...], ...], channels: int, count: int) -> Projection:
+    if any(len(row) != channels for row in basis):
+        raise InputError(f"each row of `basis` must have {channels} numbers, one for each channel.")
+    rows = np.array(basis, np.float32)
+    return Projection(rows[0], rows[1 : count + 1])

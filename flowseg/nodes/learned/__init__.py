@@ -1,0 +1,1 @@
+"""Features from a network that was trained without labels. They need the `learned` extra."""
