@@ -66,6 +66,7 @@ from flowseg.nodes.regions.means import region_means as region_means
 from flowseg.nodes.regions.merge_hierarchy import merge_hierarchy as merge_hierarchy
 from flowseg.nodes.regions.rarity_cue import rarity_cue as rarity_cue
 from flowseg.nodes.regions.region_borders import region_borders as region_borders
+from flowseg.nodes.regions.split_mixed import split_mixed as split_mixed
 from flowseg.nodes.regions.watershed_superpixels import (
     watershed_superpixels as watershed_superpixels,
 )

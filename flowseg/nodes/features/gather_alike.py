@@ -22,7 +22,7 @@ def gather_alike(
         float,
         Field(ge=0.01, le=100, description="The window's σ, as a share of the features' spread."),
         Useful(0.15, 0.6, log=True),
-    ] = 0.32,
+    ] = 0.35,
 ) -> F:
     """Move each vector to the mean of those like it, wherever they are in the picture.
 

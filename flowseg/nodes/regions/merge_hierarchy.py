@@ -9,6 +9,8 @@ from flowseg.nodes.regions.merge_kernels import BorderTable, Powers, RegionTable
 from flowseg.values import Borders, Hierarchy, Histograms, Means
 from flowseg.values.merging import CUE_FLOOR
 
+Rank = Annotated[int, Field(ge=1, le=10_000), Useful(1, 20)]
+
 
 @node
 def merge_hierarchy(
@@ -43,6 +45,10 @@ def merge_hierarchy(
         Field(ge=0, le=1, description="How far levels are relative to the picture's last merges."),
         Useful(0, 1),
     ] = 0.25,
+    reference: Annotated[
+        tuple[Rank, Rank],
+        Field(description="The span of merges that `adapt` goes by, with the last as 1."),
+    ] = (3, 12),
 ) -> Hierarchy:
     """Merge the cheapest pair of neighbours, again and again.
 
@@ -74,6 +80,7 @@ def merge_hierarchy(
     count = merge_regions(border_table, region_table, powers, merges, costs)
     levels = np.maximum.accumulate(costs[:count])
     levels -= (size - balance) * np.log(max(areas[1:].sum(), 1))
-    if count > 2:  # the last two are often a sky or a frame, whatever the rest is like
-        levels -= adapt * levels[-12:-2].mean()
+    last, first = sorted(reference)
+    if count >= last:
+        levels -= adapt * levels[max(count - first, 0) : count - last + 1].mean()
     return Hierarchy(regions.ids, merges[:count], np.exp(np.clip(levels, -600, 600)), regions.mask)
