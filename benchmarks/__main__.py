@@ -4,7 +4,17 @@ import argparse
 import platform
 from pathlib import Path
 
-from benchmarks import leaves, overheads, picture, quality, ranges, research, scaling, speed
+from benchmarks import (
+    learned,
+    leaves,
+    overheads,
+    picture,
+    quality,
+    ranges,
+    research,
+    scaling,
+    speed,
+)
 from flowseg.base import threads
 
 SECTIONS = {
@@ -20,6 +30,10 @@ SECTIONS = {
     "batch": scaling.batch_length,
     "quality": quality.compare,
     "berkeley": research.berkeley,
+    "learned": learned.scores,
+    "learned-costs": learned.costs,
+    "learned-small": learned.small_things,
+    "learned-picture": learned.picture,
     "tuning": research.tuning,
     "picture": picture.comparison,
     "rejection": quality.rejection,

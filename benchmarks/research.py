@@ -13,18 +13,20 @@ def _set(data: Path, name: str) -> dict[str, Path]:
 
 
 def berkeley(data: Path) -> None:
-    val, study = _set(data, "val"), {"pipeline": "regions", "scores": ["ois_covering"]}
-    with tempfile.TemporaryDirectory() as folder:
-        header, (_, *scores) = berkeley_cells(
-            flowseg.ablate(study, folder, **val, cache=False).berkeley
-        )
+    val, rows = _set(data, "val"), []
+    for name in ("regions-learned", "regions"):
+        with tempfile.TemporaryDirectory() as folder:
+            study = {"pipeline": name, "scores": ["ois_covering"]}
+            found = flowseg.ablate(study, folder, **val, cache=False)
+        header, (_, *scores) = berkeley_cells(found.berkeley)
+        rows.append([f"`{name}`", *scores])
     reference = flowseg.score(data / "bsds500/reference", val["truth"], levels=1).overall
     at_one_level = [
         number(value) if name.startswith("ods") else "" for name, value in reference.items()
     ]
     print_table(
         ["Method", *header[1:]],
-        [["`regions`", *scores], ["gPb-owt-ucm, cut at 0.2", *at_one_level]],
+        [*rows, ["gPb-owt-ucm, cut at 0.2", *at_one_level]],
     )
 
 

@@ -1,5 +1,6 @@
 import os
 import shutil
+from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,6 +25,13 @@ settings.register_profile(
     "thorough", settings.get_profile("seeded"), derandomize=False, max_examples=1000
 )
 settings.load_profile("seeded")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("learned") and not (
+        find_spec("torch") and find_spec("transformers")
+    ):
+        pytest.skip("the learned extra is not installed")
 
 
 @pytest.fixture(autouse=True)

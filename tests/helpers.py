@@ -10,6 +10,7 @@ from pathlib import Path
 import imagecodecs
 import numpy as np
 import PIL.Image
+import pytest
 import scipy
 import tifffile
 from hypothesis import strategies as st
@@ -25,6 +26,11 @@ COFFEE = ROOT / "examples/coffee.jpg"
 RED, GREEN, BLUE = (220, 30, 40), (30, 170, 60), (30, 60, 220)
 YELLOW = (240, 220, 30)
 BLACK, WHITE = (0, 0, 0), (255, 255, 255)
+
+
+def marked(names):
+    """As parameters. Those that need the learned extra say so in their names."""
+    return [pytest.param(name, marks=[pytest.mark.learned] * ("learned" in name)) for name in names]
 
 
 def coffee(step=1):

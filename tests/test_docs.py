@@ -11,7 +11,7 @@ import flowseg
 from flowseg.compose.catalogue import BUILT_IN, PLUGINS, known_nodes
 from flowseg.files import read_model
 from flowseg.graph import reference
-from tests.helpers import ROOT, python, read_csv
+from tests.helpers import ROOT, marked, python, read_csv
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -20,10 +20,9 @@ def blocks(page):
     return re.findall(r"^```(\w*)\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
 
 
-@pytest.mark.parametrize(
-    "page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name
-)
-def test_the_examples_run(page, cli):
+@pytest.mark.parametrize("name", marked(str(p.relative_to(ROOT)) for p in PAGES if blocks(p)))
+def test_the_examples_run(name, cli):
+    page = ROOT / name
     shutil.copytree(ROOT / "examples", "examples")
     for language, text in blocks(page):
         Path("example").write_text(text, "utf-8")

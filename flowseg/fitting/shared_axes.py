@@ -6,7 +6,7 @@ import numpy as np
 
 from flowseg import nodes
 from flowseg.graph.plan import Plan, make_plan
-from flowseg.nodes.features.principal_components import ENOUGH_POINTS
+from flowseg.nodes.features.principal_components import ENOUGH_POINTS, as_basis
 from flowseg.pipeline import Pipeline
 from flowseg.toolkit.axes import principal_axes
 from flowseg.values import Samples
@@ -28,6 +28,6 @@ def with_shared_axes(
         sampling = pipeline.add(_SAMPLER, nodes.sample_pixels, count=each, **task.wires)
         parts = sample(make_plan(sampling.spec, {"samples": _SAMPLER}))
         planar = np.hstack([part.planar for part in parts])
-        rows = np.vstack(principal_axes(planar, task.settings["count"]))
-        pipeline = pipeline.set(name, basis=[[float(f"{x:.6g}") for x in row] for row in rows])
+        basis = as_basis(principal_axes(planar, task.settings["count"]))
+        pipeline = pipeline.set(name, basis=basis)
     return pipeline

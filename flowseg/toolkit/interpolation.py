@@ -48,8 +48,8 @@ def interpolate(features: Features, out: Floats) -> Mask | None:
 def interpolated_means(features: Features, regions: Labels) -> Doubles:
     """For each id from 0, the mean over its pixels. No features are made at the regions' size."""
     sums = np.zeros((regions.highest + 1, len(features.data) + 1))
-    taps = map(_taps, regions.shape, features.shape)
-    _sum_by_region(_weighted(features), *taps, regions.ids, sums)
+    rows, columns = map(_taps, regions.shape, features.shape)
+    _sum_by_region(_weighted(features), rows, columns, regions.ids, sums)
     sums[0] = 0
     return np.asarray(sums[:, :-1] / np.maximum(sums[:, -1:], 1e-30))
 
@@ -63,7 +63,7 @@ def _blend_row(pixels: Floats, rows: _Taps, y: int, out: Floats) -> None:
 
 
 @inline
-def _blend(row: Floats, columns: _Taps, x: int, channel: int) -> np.float32:
+def _blend(row: Floats, columns: _Taps, x: int, channel: int) -> float:
     left, right = row[columns.before[x], channel], row[columns.after[x], channel]
     return left + columns.shares[x] * (right - left)  # type: ignore[no-any-return]
 
@@ -89,5 +89,5 @@ def _sum_by_region(pixels: Floats, rows: _Taps, columns: _Taps, ids: Ids, sums: 
     for y in range(len(ids)):
         _blend_row(pixels, rows, y, row)
         for x in range(ids.shape[1]):
-            for channel in range(row.shape[1]):
+            for channel in range(pixels.shape[2]):
                 sums[ids[y, x], channel] += _blend(row, columns, x, channel)

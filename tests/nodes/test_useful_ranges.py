@@ -7,7 +7,7 @@ import flowseg
 from flowseg.compose.catalogue import BUILT_IN, known_nodes
 from flowseg.graph.settings import numbers_in
 from flowseg.values import Model
-from tests.helpers import coffee
+from tests.helpers import coffee, marked
 
 NODES = {name: node for name, node in known_nodes().items() if node.built_in}
 
@@ -26,7 +26,7 @@ def test_each_number_has_a_legal_range_around_its_default(name):
         assert node.defaults[key] is ... or lies_within(node.defaults[key], useful), key
 
 
-@pytest.mark.parametrize("name", BUILT_IN)
+@pytest.mark.parametrize("name", marked(BUILT_IN))
 def test_a_pipeline_lies_within_its_ranges_and_runs_at_both_ends_of_each(name):
     pipeline, memory = flowseg.load(name), flowseg.MemoryCache()
     inputs = {"image": coffee(8)}
@@ -40,5 +40,6 @@ def test_a_pipeline_lies_within_its_ranges_and_runs_at_both_ends_of_each(name):
             value = task.settings[key]
             assert lies_within(value, useful), f"{stage}.{key}"
             for end in (useful.low, useful.high):
-                edited = pipeline.set(stage, **{key: [end] if isinstance(value, tuple) else end})
+                given = [end] * len(value) if isinstance(value, tuple) else end
+                edited = pipeline.set(stage, **{key: given})
                 assert edited.run(**inputs, cache=memory)["labels"].shape == (50, 75)

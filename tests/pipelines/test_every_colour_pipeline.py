@@ -7,12 +7,12 @@ import flowseg
 from flowseg.base import threads
 from flowseg.compose.catalogue import BUILT_IN
 from flowseg.values import Image
-from tests.helpers import RED, coffee, noisy, segment, stripes
+from tests.helpers import RED, coffee, marked, noisy, segment, stripes
 
 NAMES = [name for name in BUILT_IN if flowseg.load(name).spec.inputs == {"image": Image}]
 
 
-@pytest.fixture(params=NAMES, scope="module")
+@pytest.fixture(params=marked(NAMES), scope="module")
 def pipeline(request):
     return flowseg.load(request.param)
 

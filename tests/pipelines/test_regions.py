@@ -12,13 +12,14 @@ from tests.helpers import (
     RED,
     coffee,
     computed,
+    marked,
     noisy,
     same_partition,
     segment,
     stripes,
 )
 
-SPATIAL = ["regions", "jseg", "jseg-kotera", "mean-shift"]
+SPATIAL = marked(["regions", "regions-learned", "jseg", "jseg-kotera", "mean-shift"])
 
 
 @pytest.mark.parametrize("pipeline", SPATIAL)
@@ -28,7 +29,7 @@ def test_flat_patches_are_regions_with_exact_borders(pipeline):
     assert same_partition(segment(pipeline, noisy(picture, 1)), patches)
 
 
-@pytest.mark.parametrize("pipeline", ["jseg", "regions"])
+@pytest.mark.parametrize("pipeline", marked(["jseg", "regions", "regions-learned"]))
 def test_two_textures_of_equal_mean_colour_are_parted(pipeline):
     random = np.random.default_rng(0)
     signs = random.choice([-1, 1], (80, 120, 1)).repeat(2, axis=0).repeat(2, axis=1)
@@ -40,7 +41,7 @@ def test_two_textures_of_equal_mean_colour_are_parted(pipeline):
     assert labels[0, 0] != labels[0, -1]
 
 
-@pytest.mark.parametrize("pipeline", ["regions", "mean-shift"])
+@pytest.mark.parametrize("pipeline", marked(["regions", "regions-learned", "mean-shift"]))
 def test_borders_follow_true_edges_at_full_resolution(pipeline):
     drawing = PIL.Image.new("1", (2400, 1800))
     PIL.ImageDraw.Draw(drawing).ellipse((503, 301, 1707, 1409), 1)
@@ -67,7 +68,7 @@ def test_another_cut_reruns_only_the_cut_and_nests_in_the_finer_one():
     assert nodes.connected_regions(fine).highest == 40
 
 
-@pytest.mark.parametrize("pipeline", ["regions", "jseg", "mean-shift"])
+@pytest.mark.parametrize("pipeline", marked(["regions", "regions-learned", "jseg", "mean-shift"]))
 def test_a_mask_is_honoured_through_shrinking(pipeline):
     picture = coffee()
     mask = np.hypot(*np.ogrid[-200:200, -300:300]) < 150

@@ -12,7 +12,7 @@ from flowseg.graph.engine import executor as engine
 from flowseg.studies import ablation as running
 from flowseg.studies.generated import generated_scene
 from flowseg.values import Labels, Mixture, Score
-from tests.helpers import read_csv, read_json, save
+from tests.helpers import marked, read_csv, read_json, save
 
 VARY = {"density": ["parzen_density", "particle_density"], "seeds.min_distance": [10, 20, 30]}
 
@@ -286,7 +286,7 @@ def test_a_strangers_file_is_not_replaced():
     assert Path("results.csv").read_text() == "mine"
 
 
-@pytest.mark.parametrize("name", STUDIES)
+@pytest.mark.parametrize("name", marked(STUDIES))
 def test_every_shipped_study_runs(name):
     write_scenes("set", "a")
     data = {"images": "set/images", "truth": "set/truth"}

@@ -15,8 +15,9 @@ TYPES = [
 ]
 
 
-@pytest.mark.parametrize("name", BUILT_IN)
+@pytest.mark.parametrize("name", [name for name in BUILT_IN if name != "backbone"])
 def test_every_built_in_node_passes(name):
+    """The backbone is checked beside its other tests, on a tiny model."""
     node = BUILT_IN[name]
     gives = next(iter(node.outputs.values()))
     is_filter = gives.variable and gives.type is Features

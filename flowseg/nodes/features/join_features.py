@@ -18,7 +18,7 @@ Weight = Annotated[
 _MOST_CHANNELS_ENLARGED = 64
 
 
-@node(store=False, resizes=True, masks=True)
+@node(store=False)
 def join_features(
     first: Features, second: Features, *, first_weight: Weight = 1.0, second_weight: Weight = 1.0
 ) -> Features:

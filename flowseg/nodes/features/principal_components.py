@@ -22,14 +22,14 @@ def principal_components(
         int, Field(ge=1, le=256, description="How many, at most."), Useful(2, 48, log=True)
     ] = 16,
     basis: Annotated[
-        tuple[tuple[float, ...], ...] | None,
-        Field(min_length=2, description="A centre, then the axes, in place of the picture's own."),
+        tuple[str, ...] | None,
+        Field(min_length=2, description="A centre and then axes, each a line of numbers."),
     ] = None,
 ) -> Features:
     """The directions in which the features vary most, as the channels pc1, pc2 and so on.
 
-    They are each picture's own. `fit` sets `basis` from all its pictures, so that a model's
-    channels mean the same in every picture.
+    Without a `basis` they are each picture's own. `fit` sets one from all its pictures, so that a
+    model's channels mean the same in every picture.
     """
     planar = features.planar
     if features.mask is not None:
@@ -38,15 +38,22 @@ def principal_components(
         drawn = planar.take(drawn_indices(features, ENOUGH_POINTS, seed=0), axis=1)
         centre, axes = principal_axes(drawn, count)
     else:
-        centre, axes = _given(basis, len(planar), count)
+        centre, axes = _from_basis(basis, len(planar), count)
     data = dots(planar.T, axes) - dots(centre[None], axes)
     names = tuple(f"pc{index + 1}" for index in range(len(axes)))
     resolution = (min(features.resolution),) * len(axes)
     return Features(data.reshape(-1, *features.shape), names, resolution, features.mask)
 
 
-def _given(basis: tuple[tuple[float, ...], ...], channels: int, count: int) -> Projection:
-    if any(len(row) != channels for row in basis):
-        raise InputError(f"each row of `basis` must have {channels} numbers, one for each channel.")
-    rows = np.array(basis, np.float32)
+def as_basis(projection: Projection) -> list[str]:
+    return [" ".join(f"{number:.6g}" for number in row) for row in np.vstack(projection)]
+
+
+def _from_basis(basis: tuple[str, ...], channels: int, count: int) -> Projection:
+    try:
+        rows = np.loadtxt(basis, np.float32, ndmin=2)
+    except ValueError as error:
+        raise InputError(f"`basis` is not lines of numbers: {error}") from None
+    if len(rows) < 2 or rows.shape[1] != channels or not np.isfinite(rows).all():
+        raise InputError(f"each line of `basis` needs a number for each of {channels} channels.")
     return Projection(rows[0], rows[1 : count + 1])

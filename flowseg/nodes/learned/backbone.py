@@ -14,8 +14,8 @@ from flowseg.toolkit.resizing import shrunken_mask
 from flowseg.values import Features, Image
 
 _EXTRA = 'flowseg\'s "learned" extra: pip install ".[learned]" in a clone'
-_USUAL_COLOUR = np.array([124, 116, 104], np.uint8)
-_USUAL_SPREAD = np.array([58.4, 57.1, 57.4], np.float32)
+_USUAL_COLOUR = 255 * np.array([0.485, 0.456, 0.406], np.float32)
+_USUAL_SPREAD = 255 * np.array([0.229, 0.224, 0.225], np.float32)
 """Both of ImageNet, by which DINOv2's inputs are scaled."""
 _LEAST_PATCH = 4
 """In the picture's own pixels. Enlarging it further would show the network only blur."""
@@ -68,7 +68,7 @@ def _grid(shape: tuple[int, int], patches: int) -> tuple[int, int]:
 def _as_trained(image: Image, height: int, width: int) -> Floats:
     pixels = image.in_eight_bits()
     if image.mask is not None:
-        pixels = np.where(image.mask[..., None], pixels, _USUAL_COLOUR)
+        pixels = np.where(image.mask[..., None], pixels, _USUAL_COLOUR.astype(np.uint8))
     bicubic = PIL.Image.Resampling.BICUBIC
     resized = PIL.Image.fromarray(pixels).resize((width, height), bicubic, reducing_gap=2)
     planes = np.moveaxis(np.asarray(resized), 2, 0).astype(np.float32, order="C")

@@ -22,8 +22,8 @@ def means_cue(
     means: Means,
     guide: Histograms | None = None,
     *,
-    weight: CueWeight = 1.5,
-    spread: Spread = 3,
+    weight: CueWeight = 2.0,
+    spread: Spread = 2,
 ) -> Borders:
     """A cue: the distance between the means on a border's two sides.
 

@@ -23,10 +23,10 @@ def merge_hierarchy(
         float, Field(ge=0, le=100, description="Against colour's 1."), Useful(0, 6)
     ] = 2.2,
     means_weight: Annotated[
-        float, Field(ge=0, le=1000, description="The power of exp(E)."), Useful(0, 10)
+        float, Field(ge=0, le=1000, description="The power of exp(E)."), Useful(0, 20)
     ] = 4.0,
     difference: Annotated[
-        float, Field(ge=0, le=10, description="The power of D."), Useful(0.5, 2.5)
+        float, Field(ge=0, le=10, description="The power of D."), Useful(0.3, 2.5)
     ] = 1.25,
     size: Annotated[
         float, Field(ge=0, le=10, description="The power of z/N."), Useful(0.1, 1)

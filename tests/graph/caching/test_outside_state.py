@@ -186,6 +186,7 @@ def test_every_library_that_flowseg_imports_is_in_the_key(monkeypatch):
     packages = {name.partition(".")[0] for name in source.library_names()}
     assert {"contourpy", "PIL", "scipy", "skimage"} <= packages
     optional = {"distributed", "hypothesis", "optuna", "pandas"}  # which touch no result
+    optional |= {"huggingface_hub", "safetensors", "torch", "transformers"}  # in the backbone's key
     for package in packages - optional:
         for name in providers[package]:
             assert libraries.base_versions()[re.sub("[_.]", "-", name.lower())] == metadata.version(

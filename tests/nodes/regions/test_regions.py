@@ -1,10 +1,12 @@
 import numpy as np
+import pytest
+import scipy
 from hypothesis import given
 from hypothesis import strategies as st
 
 from flowseg import nodes
 from flowseg.toolkit import borders
-from flowseg.values import Histograms, Labels
+from flowseg.values import Histograms, Labels, Means
 from tests.helpers import features_of, same_partition, seeds
 
 
@@ -15,9 +17,9 @@ def patches(random, count=12):
     return nodes.renumber(Labels(np.square(offsets).sum(axis=3).argmin(axis=2) + 1))
 
 
-def naive_merges(ids, edge, shares):
+def naive_merges(ids, edge, shares, means, balance):
     """The cost in merge_hierarchy's docstring, from the pixels afresh at each step."""
-    pixel_shares = shares[ids]
+    pixel_shares, pixel_means = shares[ids], means[ids]
     while len(np.unique(ids)) > 1:
         sides = [
             (ids[:, :-1], ids[:, 1:], edge[:, :-1] + edge[:, 1:]),
@@ -39,6 +41,8 @@ def naive_merges(ids, edge, shares):
             shape = (
                 (z / ids.size) ** 0.4 * (perimeter / length) ** 0.7 * (np.sqrt(z) / length) ** 0.45
             )
+            apart = pixel_means[ids == a].mean(axis=0) - pixel_means[ids == b].mean(axis=0)
+            shape *= (ids.size / sum(areas)) ** balance * np.exp(apart @ apart) ** 4
             costs[a, b] = (
                 (both[along].mean() / 2 + 0.05) * (d * d / (d + 0.03) + 1e-4) ** 1.25 * shape
             )
@@ -47,15 +51,18 @@ def naive_merges(ids, edge, shares):
         yield ids, costs[a, b]
 
 
-@given(seeds)
-def test_merging_agrees_with_a_naive_transcription(seed):
+@given(seeds, st.booleans(), st.sampled_from([0, 0.6]))
+def test_merging_agrees_with_a_naive_transcription(seed, has_means, balance):
     random = np.random.default_rng(seed)
     regions, edges = patches(random), features_of(random.random((1, 14, 18)))
     histograms = Histograms.of_counts(random.random((regions.highest + 1, 5)))
+    rows = random.random((regions.highest + 1, 3)) * has_means
+    cued, means = nodes.edge_cue(nodes.region_borders(regions), edges), Means(rows)
     hierarchy = nodes.merge_hierarchy(
-        nodes.edge_cue(nodes.region_borders(regions), edges), histograms, adapt=0
+        cued, histograms, None, means if has_means else None, balance=balance, adapt=0
     )
-    steps, costs = zip(*naive_merges(regions.ids, edges.data[0], histograms.shares.astype(float)))
+    shares = histograms.shares.astype(float)
+    steps, costs = zip(*naive_merges(regions.ids, edges.data[0], shares, rows, balance))
     np.testing.assert_allclose(hierarchy.levels, np.maximum.accumulate(costs), rtol=1e-3)
     for ids in steps:
         assert same_partition(nodes.cut_hierarchy(hierarchy, regions=len(np.unique(ids))).ids, ids)
@@ -102,5 +109,38 @@ def test_each_cue_ranks_a_real_border_above_a_false_one():
         nodes.direction_cues(three, striped),
         nodes.rarity_cue(three, classes),
         nodes.contrast_cue(three, nodes.class_histograms(three.regions, classes), spread=2),
+        nodes.means_cue(three, nodes.region_means(three.regions, striped), spread=0),
     ):
         assert cued.cues[0, 0] > cued.cues[0, 1]
+
+
+@pytest.mark.parametrize(("reference", "span"), [((3, 12), np.s_[-12:-2]), ((1, 3), np.s_[-3:])])
+def test_levels_adapt_to_the_merges_that_are_named(reference, span):
+    random = np.random.default_rng(0)
+    regions = patches(random, 20)
+    histograms = Histograms.of_counts(random.random((regions.highest + 1, 5)))
+    given = nodes.region_borders(regions), histograms
+    plain = nodes.merge_hierarchy(*given, adapt=0).levels
+    adapted = nodes.merge_hierarchy(*given, adapt=0.5, reference=reference).levels
+    np.testing.assert_allclose(adapted, plain / np.sqrt(scipy.stats.gmean(plain[span])))
+
+
+def test_a_colour_guide_moves_a_soft_step_onto_the_true_edge():
+    columns = np.broadcast_to(np.arange(60), (10, 60))
+    strips, sides = Labels(columns // 5 + 1), Labels((columns >= 35) + 1)
+    means = nodes.region_means(strips, features_of(np.float32([[[0, 0, 100, 100]]])))
+    bare, guide = nodes.region_borders(strips), nodes.class_histograms(strips, sides)
+    assert nodes.means_cue(bare, means).cues[0].argmax() == 5
+    assert nodes.means_cue(bare, means, guide).cues[0].argmax() == 6
+
+
+@given(seeds, st.integers(1, 30))
+def test_a_speck_is_parted_from_its_superpixel_and_noise_is_not(seed, width):
+    random = np.random.default_rng(seed)
+    halves = np.broadcast_to(np.arange(64) // 32 + 1, (8, 64))
+    speck = np.zeros((8, 64), bool)
+    speck[2:6, 1 : 1 + width] = True
+    features = features_of(random.normal(0, 2, (3, 8, 64)) + 40 * speck)
+    assert same_partition(nodes.split_mixed(Labels(halves), features).ids, halves + 2 * speck)
+    rough = features_of(random.normal(0, 30, (3, 8, 64)))
+    assert same_partition(nodes.split_mixed(Labels(halves), rough).ids, halves)
