@@ -29,6 +29,7 @@ nodes:
       enclosure: 0
       neck: 0.3413
       balance: 0.614
+      speck: 50
       adapt: 0.2236
       reference: [1, 3]
   cut:         {with: {level: 0.0334}}

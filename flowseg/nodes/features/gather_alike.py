@@ -7,7 +7,7 @@ from flowseg.base import threads
 from flowseg.base.arrays import Floats
 from flowseg.graph.node import node
 from flowseg.graph.settings import Useful
-from flowseg.kernels.products import dots
+from flowseg.kernels.products import dots, product
 from flowseg.toolkit.pixels import drawn_indices
 from flowseg.values.features import F
 
@@ -38,15 +38,15 @@ def gather_alike(
     sigma = np.float32(reach * spread)
     others = (others - centre) / sigma
     own = (np.where(features.valid.ravel(), features.planar, centre) - centre) / sigma
-    by_point, half_squares = others.T.copy(), np.square(others).sum(axis=0) / 2
+    half_squares = np.square(others).sum(axis=0) / 2
 
     def moved(start: int, stop: int) -> Floats:
         parts = []
         for first in range(start, stop, 64):
-            weights = dots(by_point, own[:, first : min(first + 64, stop)].T) - half_squares
+            weights = product(own[:, first : min(first + 64, stop)].T, others) - half_squares
             weights -= weights.max(axis=1, keepdims=True)
             np.exp(np.maximum(weights, -30, out=weights), out=weights)
-            parts.append(dots(weights, others) / weights.sum(axis=1))
+            parts.append(dots(others, weights) / weights.sum(axis=1))
         return np.hstack(parts)
 
     data = np.hstack(threads.over_chunks(moved, own.shape[1], least=256)) * sigma + centre

@@ -6,7 +6,6 @@ from pydantic import Field
 from flowseg.errors import InputError
 from flowseg.graph.node import node
 from flowseg.graph.settings import Useful
-from flowseg.kernels.products import dots
 from flowseg.toolkit.axes import Projection, principal_axes
 from flowseg.toolkit.pixels import drawn_indices
 from flowseg.values import Features
@@ -35,13 +34,14 @@ def principal_components(
     if features.mask is not None:
         planar = np.where(features.mask.ravel(), planar, np.float32(0))
     if basis is None:
-        drawn = planar.take(drawn_indices(features, ENOUGH_POINTS, seed=0), axis=1)
-        centre, axes = principal_axes(drawn, count)
+        drawn = drawn_indices(features, ENOUGH_POINTS, seed=0)
+        is_all = len(drawn) == planar.shape[1]
+        projection = principal_axes(planar if is_all else planar.take(drawn, axis=1), count)
     else:
-        centre, axes = _from_basis(basis, len(planar), count)
-    data = dots(planar.T, axes) - dots(centre[None], axes)
-    names = tuple(f"pc{index + 1}" for index in range(len(axes)))
-    resolution = (min(features.resolution),) * len(axes)
+        projection = _from_basis(basis, len(planar), count)
+    data = projection.of(planar)
+    names = tuple(f"pc{index + 1}" for index in range(len(data)))
+    resolution = (min(features.resolution),) * len(data)
     return Features(data.reshape(-1, *features.shape), names, resolution, features.mask)
 
 

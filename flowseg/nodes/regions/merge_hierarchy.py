@@ -5,7 +5,7 @@ from pydantic import Field
 
 from flowseg.graph.node import node
 from flowseg.graph.settings import Useful
-from flowseg.nodes.regions.merge_kernels import BorderTable, Powers, RegionTable, merge_regions
+from flowseg.nodes.regions.merge_kernels import BorderTable, RegionTable, Terms, merge_regions
 from flowseg.values import Borders, Hierarchy, Histograms, Means
 from flowseg.values.merging import CUE_FLOOR
 
@@ -38,7 +38,12 @@ def merge_hierarchy(
         float, Field(ge=0, le=10, description="The power of √z/ℓ."), Useful(0, 1)
     ] = 0.45,
     balance: Annotated[
-        float, Field(ge=0, le=10, description="The power of N/(A₁ + A₂)."), Useful(0, 1)
+        float, Field(ge=0, le=10, description="The power of N/U."), Useful(0, 1)
+    ] = 0.0,
+    speck: Annotated[
+        float,
+        Field(ge=0, le=1e9, description="Regions under about so many pixels merge sooner."),
+        Useful(0, 300),
     ] = 0.0,
     adapt: Annotated[
         float,
@@ -54,9 +59,10 @@ def merge_hierarchy(
 
     The cost is the border's strength times powers of: D, the weighted sum of 1 less the histograms'
     Bhattacharyya coefficients; z/N, where z = A₁A₂/(A₁ + A₂) and N is the whole area; P/ℓ, the
-    smaller perimeter over the border's length; √z/ℓ; N/(A₁ + A₂); and exp(E), where E is the
-    squared distance between the means. D is taken as D²/(D + 0.03), since a difference that small
-    is sampling noise, however strong the edges of a texture are.
+    smaller perimeter over the border's length; √z/ℓ; N/U, where U = A₁ + A₂ + N/200; and exp(E),
+    where E is the squared distance between the means. It is also multiplied by z/√(z² + speck²).
+    D is taken as D²/(D + 0.03), since a difference that small is sampling noise, however strong
+    the edges of a texture are.
     """
     borders.check()
     regions, lengths = borders.regions, borders.lengths
@@ -75,11 +81,12 @@ def merge_hierarchy(
     scaled = rows * np.float32(np.sqrt(means_weight))
     region_table = RegionTable(areas.copy(), perimeters, *histograms, scaled)
 
-    powers = Powers(*map(float, (difference, size, enclosure, neck, balance)))
+    whole = max(areas[1:].sum(), 1)
+    terms = Terms(*map(float, (difference, size, enclosure, neck, balance, whole / 200, speck)))
     merges, costs = np.empty((len(areas), 2), np.int32), np.empty(len(areas))
-    count = merge_regions(border_table, region_table, powers, merges, costs)
+    count = merge_regions(border_table, region_table, terms, merges, costs)
     levels = np.maximum.accumulate(costs[:count])
-    levels -= (size - balance) * np.log(max(areas[1:].sum(), 1))
+    levels -= (size - balance) * np.log(whole)
     last, first = sorted(reference)
     if count >= last:
         levels -= adapt * levels[max(count - first, 0) : count - last + 1].mean()

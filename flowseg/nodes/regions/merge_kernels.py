@@ -28,12 +28,17 @@ class RegionTable(NamedTuple):
     """Regions × any number of channels, scaled so that their squared distance is a log cost."""
 
 
-class Powers(NamedTuple):
+class Terms(NamedTuple):
+    """Of the cost, as `merge_hierarchy` names them."""
+
     difference: float
     size: float
     enclosure: float
     neck: float
     balance: float
+    least_union: float
+    """An area under which `balance` has little say, so that the pieces of a small thing meet."""
+    speck: float
 
 
 @summing
@@ -75,20 +80,23 @@ def _set_cost(tree: Ids, costs: Doubles, border: int, cost: float) -> None:
 
 @inline
 def _log_shape(
-    areas: Doubles, perimeters: Doubles, a: int, b: int, length: float, powers: Powers
+    areas: Doubles, perimeters: Doubles, a: int, b: int, length: float, terms: Terms
 ) -> float:
-    size = np.log(areas[a] * areas[b] / (areas[a] + areas[b]))
+    harmonic = areas[a] * areas[b] / (areas[a] + areas[b])
+    size = np.log(harmonic)
     enclosure = np.log(min(perimeters[a], perimeters[b]) / length)
     neck = size / 2 - np.log(length)
-    shape: float = powers.size * size + powers.enclosure * enclosure + powers.neck * neck
-    if powers.balance:
-        shape -= powers.balance * np.log(areas[a] + areas[b])
+    shape: float = terms.size * size + terms.enclosure * enclosure + terms.neck * neck
+    if terms.balance:
+        shape -= terms.balance * np.log(areas[a] + areas[b] + terms.least_union)
+    if terms.speck:
+        shape += size - np.log(np.hypot(harmonic, terms.speck))
     return shape
 
 
 @kernel
 def merge_regions(
-    borders: BorderTable, regions: RegionTable, powers: Powers, merges: Ids, log_costs: Doubles
+    borders: BorderTable, regions: RegionTable, terms: Terms, merges: Ids, log_costs: Doubles
 ) -> int:
     """Merge the cheapest pair until none touch, and return the number of merges.
 
@@ -119,10 +127,10 @@ def merge_regions(
             a, b = pairs[border, 0], pairs[border, 1]
             border_to[a] = border_to[b] = -1
             apart = dissimilarity(roots, a, b, bin_weights)
-            cost = strengths[border] + powers.difference * np.log(
+            cost = strengths[border] + terms.difference * np.log(
                 1e-4 + apart * apart / (apart + 0.03)
             )
-            cost += _log_shape(areas, perimeters, a, b, lengths[border], powers)
+            cost += _log_shape(areas, perimeters, a, b, lengths[border], terms)
             if means.size:
                 cost += _squared_distance(means[a], means[b])
             _set_cost(tree, costs, border, cost)

@@ -12,7 +12,7 @@ import flowseg
 from flowseg import nodes
 from flowseg.errors import InputError
 from flowseg.files import read_model
-from flowseg.kernels.products import dots
+from flowseg.kernels.products import dots, product
 from flowseg.values import Features, Labels
 from tests.helpers import BLUE, GREEN, RED, features_of, noisy, seeds, segment, stripes
 
@@ -32,7 +32,8 @@ def enlarged_by_pillow(planes, shape):
 def test_products_are_numpys(seed, many, few, length):
     random = np.random.default_rng(seed)
     one, other = random.normal(size=(many, length)), random.normal(size=(few, length))
-    np.testing.assert_allclose(dots(one, other), other @ one.T, atol=1e-4)
+    for found in (dots(other, one), product(other, one.T)):
+        np.testing.assert_allclose(found, other @ one.T, atol=1e-4)
 
 
 @given(seeds)
@@ -115,3 +116,14 @@ def test_gathering_is_a_step_of_the_random_walk(seed, reach):
     chances = scipy.special.softmax(-squares / (2 * reach**2 * points.var(axis=0).sum()), axis=1)
     gathered = nodes.gather_alike(features_of(data), reach=reach)
     np.testing.assert_allclose(gathered.planar.T, chances @ points, atol=0.01)
+
+
+@given(seeds, st.integers(0, 3), st.sampled_from([0, 50]))
+def test_components_keep_all_distances_in_features_of_low_rank(seed, rank, offset):
+    random = np.random.default_rng(seed)
+    spreads = np.array([20, 2, 0.5])[:rank]
+    axes = np.linalg.qr(random.normal(size=(6, 6))).Q[:, :rank] * spreads
+    planar = axes @ random.normal(size=(rank, 40)) + offset
+    found = nodes.principal_components(features_of(planar.reshape(6, 5, 8))).planar
+    distances = scipy.spatial.distance.pdist
+    np.testing.assert_allclose(distances(found.T), distances(planar.T), atol=0.01)

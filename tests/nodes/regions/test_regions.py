@@ -17,7 +17,7 @@ def patches(random, count=12):
     return nodes.renumber(Labels(np.square(offsets).sum(axis=3).argmin(axis=2) + 1))
 
 
-def naive_merges(ids, edge, shares, means, balance):
+def naive_merges(ids, edge, shares, means, balance, speck):
     """The cost in merge_hierarchy's docstring, from the pixels afresh at each step."""
     pixel_shares, pixel_means = shares[ids], means[ids]
     while len(np.unique(ids)) > 1:
@@ -42,7 +42,8 @@ def naive_merges(ids, edge, shares, means, balance):
                 (z / ids.size) ** 0.4 * (perimeter / length) ** 0.7 * (np.sqrt(z) / length) ** 0.45
             )
             apart = pixel_means[ids == a].mean(axis=0) - pixel_means[ids == b].mean(axis=0)
-            shape *= (ids.size / sum(areas)) ** balance * np.exp(apart @ apart) ** 4
+            shape *= (sum(areas) / ids.size + 1 / 200) ** -balance * np.exp(apart @ apart) ** 4
+            shape *= z / np.hypot(z, speck)
             costs[a, b] = (
                 (both[along].mean() / 2 + 0.05) * (d * d / (d + 0.03) + 1e-4) ** 1.25 * shape
             )
@@ -51,18 +52,18 @@ def naive_merges(ids, edge, shares, means, balance):
         yield ids, costs[a, b]
 
 
-@given(seeds, st.booleans(), st.sampled_from([0, 0.6]))
-def test_merging_agrees_with_a_naive_transcription(seed, has_means, balance):
+@given(seeds, st.booleans(), st.sampled_from([0, 0.6]), st.sampled_from([0, 20]))
+def test_merging_agrees_with_a_naive_transcription(seed, has_means, balance, speck):
     random = np.random.default_rng(seed)
     regions, edges = patches(random), features_of(random.random((1, 14, 18)))
     histograms = Histograms.of_counts(random.random((regions.highest + 1, 5)))
     rows = random.random((regions.highest + 1, 3)) * has_means
     cued, means = nodes.edge_cue(nodes.region_borders(regions), edges), Means(rows)
     hierarchy = nodes.merge_hierarchy(
-        cued, histograms, None, means if has_means else None, balance=balance, adapt=0
+        cued, histograms, None, means if has_means else None, balance=balance, speck=speck, adapt=0
     )
     shares = histograms.shares.astype(float)
-    steps, costs = zip(*naive_merges(regions.ids, edges.data[0], shares, rows, balance))
+    steps, costs = zip(*naive_merges(regions.ids, edges.data[0], shares, rows, balance, speck))
     np.testing.assert_allclose(hierarchy.levels, np.maximum.accumulate(costs), rtol=1e-3)
     for ids in steps:
         assert same_partition(nodes.cut_hierarchy(hierarchy, regions=len(np.unique(ids))).ids, ids)
