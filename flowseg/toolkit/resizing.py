@@ -4,7 +4,6 @@ from itertools import pairwise, product
 from typing import NamedTuple
 
 import numpy as np
-import scipy
 
 from flowseg.base import threads
 from flowseg.base.arrays import Floats, Integers, Mask
@@ -76,15 +75,32 @@ def _spans(length: int, side: int, margin: int) -> list[_Span]:
     return found
 
 
-def enlarged(labels: Labels, features: Features) -> Labels:
-    """The labels at the features' size. Along borders they flood again, up to the true edges."""
+class Interiors(NamedTuple):
+    pixels: Mask
+    """Those whose eight neighbours all have their id."""
+    exist: Mask
+    """For each id from 0."""
+
+
+def interiors(labels: Labels) -> Interiors:
+    ids, (height, width) = labels.ids, labels.shape
+    framed, is_inner = np.pad(ids, 1, "edge"), np.ones(labels.shape, np.bool_)
+    for top, left in product(range(3), repeat=2):
+        is_inner &= framed[top : top + height, left : left + width] == ids
+    return Interiors(is_inner, np.bincount(ids[is_inner], minlength=labels.highest + 1) > 0)
+
+
+def enlarged(labels: Labels, features: Features, expendable: Mask | None = None) -> Labels:
+    """The labels at the features' size. Along borders they flood again, up to the true edges.
+
+    An id with no interior keeps its pixels, unless it is `expendable`.
+    """
     if labels.shape == features.shape:
         return labels.masked(features.mask)
-    ids = labels.ids
-    is_inner = scipy.ndimage.maximum_filter(ids, 3) == scipy.ndimage.minimum_filter(ids, 3)
-    has_interior = np.bincount(ids[is_inner], minlength=labels.highest + 1) > 0
+    ids, inner = labels.ids, interiors(labels)
+    is_fixed = ~inner.exist if expendable is None else ~inner.exist & ~expendable
     # What floods again is negated, so that one array holds both markers and nearest labels.
-    coarse = np.where(is_inner | ~has_interior[ids], ids, -ids)
+    coarse = np.where(inner.pixels | is_fixed[ids], ids, -ids)
     rows, columns = map(places, features.shape, labels.shape)
     factor = max(large / small for large, small in zip(features.shape, labels.shape))
     found = np.empty(features.shape, np.int32)

@@ -13,6 +13,7 @@ vary:
     gathering: {nodes: {gather: {skip: true}}}
     balance: {nodes: {merge: {with: {balance: 0}}}}
     a level for each picture: {nodes: {merge: {with: {adapt: 0}}}}
+    merging specks sooner: {nodes: {merge: {with: {speck: 0}}}}
     splitting: {nodes: {superpixels: {skip: true}}}
     the cues of regions:
       nodes:

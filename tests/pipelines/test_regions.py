@@ -77,3 +77,12 @@ def test_a_mask_is_honoured_through_shrinking(pipeline):
     labels = segment(shrunk, picture, mask=mask)
     assert ((labels > 0) == mask).all()
     assert (labels == segment(shrunk, picture * mask[..., None], mask=mask)).all()
+
+
+@pytest.mark.parametrize("pipeline", marked(["regions", "regions-learned"]))
+def test_any_number_of_regions_can_be_cut_from_an_enlarged_hierarchy(pipeline):
+    picture = PIL.Image.fromarray(coffee()).resize((1500, 1000))
+    hierarchy = flowseg.load(pipeline).run(image=picture, keep=["hierarchy"])["hierarchy"]
+    hierarchy.check()
+    for count in (1, 7, 300):
+        assert nodes.cut_hierarchy(hierarchy, regions=count).counts()[1:].nonzero()[0].size == count

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from flowseg import nodes
 from flowseg.toolkit import borders
-from flowseg.values import Histograms, Labels, Means
+from flowseg.values import Hierarchy, Histograms, Labels, Means
 from tests.helpers import features_of, same_partition, seeds
 
 
@@ -145,3 +145,34 @@ def test_a_speck_is_parted_from_its_superpixel_and_noise_is_not(seed, width):
     assert same_partition(nodes.split_mixed(Labels(halves), features).ids, halves + 2 * speck)
     rough = features_of(random.normal(0, 30, (3, 8, 64)))
     assert same_partition(nodes.split_mixed(Labels(halves), rough).ids, halves)
+
+
+def enlarged_cut(small_ids, merges, picture, regions):
+    hierarchy = Hierarchy(small_ids, np.array(merges), np.arange(len(merges)) + 1.0)
+    large = nodes.enlarge_hierarchy(hierarchy, features_of(picture[None]))
+    return nodes.cut_hierarchy(large, regions=regions).ids
+
+
+@pytest.mark.parametrize("side", [1, 3])
+def test_a_blend_along_an_edge_leaves_no_trace_whichever_side_it_joined(side):
+    small = np.tile(np.repeat([1, 2, 3], [6, 1, 6]), (9, 1))
+    is_right = np.tile(np.arange(78) >= 38, (54, 1))
+    found = enlarged_cut(small, [(side, 2), (1, 3)], 60.0 * is_right, regions=2)
+    assert same_partition(found, is_right)
+
+
+def test_a_thin_line_of_its_own_colour_stays():
+    small = np.tile(np.repeat([1, 2, 3], [6, 1, 6]), (9, 1))
+    large = small.repeat(6, axis=0).repeat(6, axis=1)
+    found = enlarged_cut(small, [(1, 2), (1, 3)], 60.0 * (large == 2), regions=3)
+    is_line = found == found[0, 38]
+    assert is_line[:, 36:42].all()
+    assert not is_line[:, [34, 43]].any()
+
+
+def test_a_small_thing_made_of_slivers_gets_its_true_outline():
+    disc = np.hypot(*np.ogrid[-44:52, -50:46]) < 21
+    rows, is_inside = np.indices((12, 12))[0], disc[4::8, 4::8]
+    small = nodes.connected_regions(Labels(np.where(is_inside, rows + 2, 1))).ids
+    merges = [*((2, row) for row in range(3, small.max() + 1)), (1, 2)]
+    assert same_partition(enlarged_cut(small, merges, 60.0 * disc, regions=2), disc)
