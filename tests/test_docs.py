@@ -58,6 +58,11 @@ def test_the_walk_to_a_table_shows_the_example_files(name):
     assert (ROOT / "examples" / name).read_text("utf-8") in shown
 
 
+def test_the_page_on_learned_features_shows_its_example_file():
+    shown = [text for _, text in blocks(ROOT / "docs/learned.md")]
+    assert (ROOT / "examples/things.yaml").read_text("utf-8") in shown
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for target, anchor in re.findall(r"\]\(([\w./-]+)#?([\w-]*)\)", page.read_text("utf-8")):

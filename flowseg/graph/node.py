@@ -63,7 +63,7 @@ class Declarations(TypedDict, total=False):
     needs: dict[str, str]
     """The optional modules that it imports when it runs, each with what to install for it."""
     fetches: Callable[[Mapping[str, Any]], Sequence[Path]]
-    """From its settings, the files that it will read, which this call may download."""
+    """For a built-in node: from its settings, the files that it reads. This may download them."""
 
 
 class Node(Generic[P, R]):

@@ -40,11 +40,8 @@ def mere_fringes(superpixels: Labels, features: Features) -> Mask:
         np.clip(rows + down, 0, ids.shape[0] - 1),
         np.clip(columns + across, 0, ids.shape[1] - 1),
     )
-    at_full_size = tuple(
-        places(small, large)[index]
-        for small, large, index in zip(ids.shape, features.shape, around)
-    )
-    colours, is_valid = features.data[:, *at_full_size], features.valid[at_full_size]
+    y, x = (places(*sides)[index] for *sides, index in zip(ids.shape, features.shape, around))
+    colours, is_valid = features.data[:, y, x], features.valid[y, x]
     counts = is_thick[ids[around]] & is_valid
     own = np.where(is_valid, colours, 0)[:, len(down) // 2]
     low = colours.min(axis=1, initial=np.inf, where=counts)
