@@ -5,7 +5,7 @@ nodes:
   components:  {use: principal_components,  in: {features: backbone}}
   gather:      {use: gather_alike,          in: {features: components}}
 
-  basins:      {use: watershed_superpixels, in: {edges: edges}, with: {count: 2400}}
+  basins:      {use: watershed_superpixels, in: {edges: edges}, with: {count: 2400, least_side: 6}}
   superpixels: {use: split_mixed,           in: {regions: basins, features: features}}
   # It would give blends along edges a colour of their own, and these small superpixels would show it.
   prefilter:   {skip: true}

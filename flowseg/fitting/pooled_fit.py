@@ -12,14 +12,14 @@ from flowseg.errors import InputError, UsageError
 from flowseg.files.finding import PathLike
 from flowseg.files.model_files import model_file, owner_of_model, protect_names
 from flowseg.files.reading_options import Reading
+from flowseg.fitting.pinning import pinned
 from flowseg.fitting.pooling import SamplePool
-from flowseg.fitting.shared_axes import with_shared_axes
 from flowseg.fitting.stages import after_sampling, decision
 from flowseg.graph.engine.executor import Executor, Input, Outcome
 from flowseg.graph.plan import Plan, Task, make_plan
 from flowseg.graph.settings import Role
 from flowseg.jobs.cases import Case
-from flowseg.jobs.job import Job
+from flowseg.jobs.job import Done, Job
 from flowseg.jobs.listing import Pictures
 from flowseg.jobs.runner import Runner, RunOptions
 from flowseg.jobs.sources import Sources
@@ -73,10 +73,11 @@ def fit(
     to_sample = {source: source for source in sampled}
     sources = Sources(make_plan(pipeline.spec, to_sample), pictures, inputs, Reading.of(reading))
 
-    def sample(plan: Plan) -> list[Samples]:
-        return [found["samples"] for found in _sampled(runner, plan, sources, errors=[])]
+    def sample(plan: Plan) -> Iterator[Samples]:
+        results = _sampled(runner, plan, sources)
+        return (done.product["samples"] for done in results if done.product)
 
-    spec = with_shared_axes(pipeline, features, len(sources), sample).spec
+    spec = pinned(pipeline, features, len(sources), sample).spec
     sampling, stages = make_plan(spec, to_sample), recorded_stages(spec, features)
     pooled, errors = _pooled_samples(runner, sampling, sources)
     executor = Executor(observer=runner.observer, cancel=runner.cancel)
@@ -97,9 +98,12 @@ def _pooled_samples(
 ) -> tuple[dict[str, Input], list[str]]:
     """As inputs of the fitting stages; and the errors of the pictures that were left out."""
     pools = {name: SamplePool(_cell_width(sampling.tasks[name])) for name in sampling.wanted}
-    errors: list[str] = []
-    for found in _sampled(runner, sampling, sources, errors):
-        for source, samples in found.items():
+    errors = []
+    for done in _sampled(runner, sampling, sources):
+        if done.product is None:
+            errors.append(str(done.error))
+            continue
+        for source, samples in done.product.items():
             pools[source].add(samples)
     inputs = {
         n: Input("the pooled pictures", pool.samples, lambda: None) for n, pool in pools.items()
@@ -107,16 +111,14 @@ def _pooled_samples(
     return inputs, errors
 
 
-def _sampled(
-    runner: Runner, sampling: Plan, sources: Sources, errors: list[str]
-) -> Iterator[dict[str, Samples]]:
-    """The samples of each picture that can be read. The others add to `errors`."""
+def _sampled(runner: Runner, sampling: Plan, sources: Sources) -> Iterator[Done[dict[str, Any]]]:
+    """What became of each picture. Raises InputError at the end, if all failed."""
+    errors = []
     with runner.run(_SamplingJob(sampling), sources, "Sampling") as results:
         for done in results:
             if done.product is None:
                 errors.append(str(done.error))
-            else:
-                yield done.product
+            yield done
     if len(errors) == len(sources):
         raise InputError("\n".join(errors))
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from flowseg.errors import InputError
+from flowseg.toolkit.cells import united
 from flowseg.values import Samples
 
 
@@ -25,18 +26,7 @@ class SamplePool:
             points=np.concatenate([part.points for part in self._parts]),
             counts=np.concatenate([part.counts for part in self._parts]),
         )
-        while len(pooled := _united(pooled, self._cell)) > self._most_cells:
+        while len(pooled := united(pooled, self._cell)) > self._most_cells:
             self._cell *= 2
         self._parts = [pooled]
         return pooled
-
-
-def _united(samples: Samples, cell: float) -> Samples:
-    if not len(samples):
-        return samples
-    cells = np.rint(samples.points / (cell * np.array(samples.resolution)))
-    order = np.lexsort(cells.T[::-1])
-    starts = np.flatnonzero(np.append(True, np.diff(cells[order], axis=0).any(axis=1)))
-    counts = np.add.reduceat(samples.counts[order], starts)
-    sums = np.add.reduceat((samples.points * samples.counts[:, None])[order], starts)
-    return samples.replace(points=sums / counts[:, None], counts=counts)

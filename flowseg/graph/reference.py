@@ -56,7 +56,7 @@ def _values(schema: dict[str, Any]) -> str:
     if "enum" in schema or "const" in schema:
         return ", ".join(map(str, schema.get("enum") or [schema["const"]]))
     bounds = ", ".join(f"{sign} {schema[key]:g}" for key, sign in _BOUNDS.items() if key in schema)
-    kind = str(schema.get("type", "any"))
+    kind = "path" if schema.get("format") == "path" else str(schema.get("type", "any"))
     return f"{_TYPES.get(kind, kind)} {bounds}".strip()
 
 

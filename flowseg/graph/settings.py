@@ -58,7 +58,7 @@ class Role(Enum):
     KEEP_CLASSES = "whether no class may be lost"
     CELL_WIDTH = "the width of the samples' cells"
     CHANNELS = "some of the input's channels"
-    NO_EFFECT = "it changes no result, only the speed"
+    NO_EFFECT = "a matter of speed alone"
 
 
 def parts_of_hint(hint: Any) -> Iterator[Any]:

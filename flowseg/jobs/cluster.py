@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 from flowseg.base import source
 from flowseg.errors import FlowsegError, UsageError
 from flowseg.graph.caching import libraries
-from flowseg.graph.caching.fingerprint import fingerprint
+from flowseg.graph.caching.recipes import fingerprint_of
 from flowseg.graph.plan import Plan
 from flowseg.jobs.packing import LOST, pack, work
 
@@ -50,7 +50,8 @@ class Cluster:
             ) from None
         self.address, self.jobs = address, jobs
         self.packed = pack(job, [path for task in plan.tasks.values() for path in task.paths])
-        used = {name for node in plan.users_nodes for name in fingerprint(node).libraries}
+        nodes = {task.node for task in plan.tasks.values()}
+        used = {name for node in nodes for name in fingerprint_of(node).libraries}
         self.needed = sorted({*libraries.base_versions(), *used} - {"python"})
         self.workers: dict[str, _Worker] = {}
         self.refused: dict[str, str] = {}

@@ -11,6 +11,7 @@ from flowseg.kernels.counting import count_cells, unite_cells
 from flowseg.values import Features, Lab, Samples
 
 _KEY_BITS = 62
+_MOST_KEYED_CHANNELS = 6
 _MAX_CELLS = 1 << 22
 
 
@@ -48,9 +49,23 @@ def cells_of(features: Features, cell: float = 1.0, weights: Floats | None = Non
 
 def coarsened(samples: Samples, cell: float) -> Samples:
     """The samples that share a cell, `cell` resolutions wide, as one."""
+    if len(samples.channels) > _MOST_KEYED_CHANNELS:
+        return united(samples, cell)
     row = Features(samples.planar[:, None], samples.channels, samples.resolution)
     cells = cells_of(row, cell, (samples.counts / samples.counts.max()).astype(np.float32))
     return cells.replace(counts=cells.counts * samples.counts.max())
+
+
+def united(samples: Samples, cell: float) -> Samples:
+    """The same by sorting, which is slower, but exact and for any number of channels."""
+    if not len(samples):
+        return samples
+    cells = np.rint(samples.points / (cell * np.array(samples.resolution)))
+    order = np.lexsort(cells.T[::-1])
+    starts = np.flatnonzero(np.append(True, np.diff(cells[order], axis=0).any(axis=1)))
+    counts = np.add.reduceat(samples.counts[order], starts)
+    sums = np.add.reduceat((samples.points * samples.counts[:, None])[order], starts)
+    return samples.replace(points=sums / counts[:, None], counts=counts)
 
 
 def _spans(features: Features, scales: tuple[np.float32, ...]) -> list[int]:

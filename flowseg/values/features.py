@@ -64,7 +64,7 @@ class Features(Raster):
         valid = rasters.shrink(self.valid)
         data = np.where(valid[..., None], rasters.shrink(np.moveaxis(self.data[:3], 0, -1)), 0)
         colours = srgb.from_lab(data) if isinstance(self, Lab) else rasters.stretched(data, valid)
-        return rasters.png(rasters.chequered(colours, valid))
+        return rasters.png(rasters.enlarged(rasters.chequered(colours, valid)))
 
 
 class Lab(Features):

@@ -166,6 +166,15 @@ def test_a_worker_with_another_library_is_refused(dask, library):
         flowseg.run_batch(scoring(learning), pictures(1), "out", scheduler=dask.address)
 
 
+@pytest.mark.learned
+def test_a_worker_with_another_pytorch_is_refused(dask):
+    (other := dask.folder / "site/torch-0.1.dist-info").mkdir(parents=True)
+    (other / "METADATA").write_text("Name: torch\nVersion: 0.1\n")
+    dask.add_workers(1, PYTHONPATH=str(other.parent))
+    with pytest.raises(UsageError, match=r"other libraries.*torch 0\.1, not"):
+        flowseg.run_batch("regions-learned", pictures(1), "out", scheduler=dask.address)
+
+
 def test_what_path_settings_name_is_sent_along(dask):
     def reading(image: Image, *, file: Path, folder: Path, gone: Path) -> Score:
         assert "flowseg-" in str(file)

@@ -8,7 +8,7 @@ import flowseg
 from benchmarks.learned import QUICK, planted_overlaps
 from benchmarks.measuring import val_paths
 from flowseg.files import read_model
-from tests.helpers import ROOT, coffee, computed, segment
+from tests.helpers import ROOT, coffee, computed, noisy, same_partition, segment
 
 pytestmark = pytest.mark.learned
 
@@ -73,3 +73,10 @@ def test_a_fitted_model_knows_the_same_things_in_other_places():
     assert known[100, 120] != known[100, 360]
     assert (found[200:] == known[100, 120]).mean() > 0.9
     assert (found[:200] == known[100, 360]).mean() > 0.9
+
+
+@pytest.mark.parametrize("side", [64, 128])
+def test_a_small_picture_has_exact_borders(side):
+    disc = np.hypot(*(np.indices((side, side)) - side / 2.1)) < side / 4
+    picture = noisy(np.where(disc[..., None], (150, 150, 150), (90, 90, 90)), 3)
+    assert same_partition(segment("regions-learned", picture), disc)

@@ -46,7 +46,7 @@ class Recipes:
 
     def fingerprint(self, node: AnyNode) -> Fingerprint:
         if node not in self._fingerprints:
-            self._fingerprints[node] = _fingerprint_of(node)
+            self._fingerprints[node] = fingerprint_of(node)
         return self._fingerprints[node]
 
     def watch(self, task: Task) -> AbstractContextManager[None]:
@@ -98,7 +98,8 @@ class Recipes:
         return codec.digest_json({label: identities[each] for label, each in plan.wanted.items()})
 
 
-def _fingerprint_of(node: AnyNode) -> Fingerprint:
+def fingerprint_of(node: AnyNode) -> Fingerprint:
+    """What a node adds to flowseg's own source and libraries."""
     if not node.built_in:
         return fingerprint(node)
     return Fingerprint(libraries=libraries.optional_versions(*node.needs))

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from flowseg.base import startup
 from flowseg.base.arrays import Floats
+from flowseg.errors import InputError
 from flowseg.graph.node import node
 from flowseg.graph.settings import Role, Useful
 from flowseg.nodes.learned.weights import ModelSource, files_of
@@ -30,6 +31,9 @@ def backbone(
     image: Image,
     *,
     model: ModelSource = "facebook/dinov2-small",
+    digest: Annotated[
+        str | None, Field(description="Refuse weights with another one. `fit` sets it.")
+    ] = None,
     patches: Annotated[
         int,
         Field(ge=1, le=10_000, description="About how many. Time grows a little faster than this."),
@@ -49,10 +53,16 @@ def backbone(
     The features have a pixel for each patch, and span the whole picture. The network sees masked
     pixels as grey.
     """
+    files = files_of(model)
+    if digest not in (None, files.digest()):
+        raise InputError(
+            f"the weights of {model} are not those that `digest` names, as when they have changed "
+            "since a model was fitted. Get those weights, or fit it again."
+        )
     with startup.counted():
         from flowseg.nodes.learned.network import Network
 
-    network = Network(files_of(model), device)
+    network = Network(files, device)
     rows, columns = grid = _grid(image.shape, patches)
     planes = _as_trained(image, rows * network.patch, columns * network.patch)
     data = network.queries_and_keys(planes, layers).reshape(-1, rows, columns)

@@ -74,25 +74,32 @@ def _chosen(device: str) -> Any:
 def _loaded(files: ModelFiles, digests: tuple[str, ...], device: Any) -> Any:
     """The digests are in the key so that files which change are read again."""
     try:
-        described = json.loads(files.config.read_bytes())
-        if (kind := described.get("model_type")) not in _CLASSES:
-            raise ValueError(f'it is of the type "{kind}", not {" or ".join(_CLASSES)}')
-        build = getattr(transformers, _CLASSES[kind])
-        config = build.config_class(**{k: described[k] for k in _ARCHITECTURE if k in described})
         with _quietly(), _within_budget():
-            weights = safetensors.torch.load(files.weights.read_bytes())
-            model, report = build.from_pretrained(
-                None,
-                config=config,
-                state_dict=weights,
-                dtype=torch.float32,
-                output_loading_info=True,
-            )
-        if missing := report["missing_keys"]:  # which would be left random
-            raise ValueError(f"its weights lack {min(missing)}")
+            model = _built(files)
     except Exception as error:  # a damaged model can fail in any of three libraries
-        raise InputError(f"the model in {files.config.parent} cannot be used: {error}") from None
+        where = f"{files.config.name} and {files.weights.name} in {files.config.parent}"
+        raise InputError(f"{where} cannot be used: {error}") from None
     return model.eval().to(device)
+
+
+def _built(files: ModelFiles) -> Any:
+    described = json.loads(files.config.read_bytes())
+    if (kind := described.get("model_type")) not in _CLASSES:
+        raise ValueError(f'the model is of the type "{kind}", not {" or ".join(_CLASSES)}.')
+    build = getattr(transformers, _CLASSES[kind])
+    model, report = build.from_pretrained(
+        None,
+        config=build.config_class(**{k: described[k] for k in _ARCHITECTURE if k in described}),
+        state_dict=safetensors.torch.load(files.weights.read_bytes()),
+        dtype=torch.float32,
+        ignore_mismatched_sizes=True,
+        output_loading_info=True,
+    )
+    # A head may be left over. Anything else would leave weights random, or unused.
+    unused = [key for key in report["unexpected_keys"] if "embeddings." in key or "encoder." in key]
+    if wrong := [*report["missing_keys"], *unused, *(key for key, *_ in report["mismatched_keys"])]:
+        raise ValueError(f"they are of different models, as {min(wrong)} shows.")
+    return model
 
 
 @contextmanager
@@ -107,10 +114,13 @@ def _within_budget() -> Iterator[None]:
 
 @contextmanager
 def _quietly() -> Iterator[None]:
-    had_bars = transformers.logging.is_progress_bar_enabled()
-    transformers.logging.disable_progress_bar()
+    log = transformers.logging
+    had_bars, verbosity = log.is_progress_bar_enabled(), log.get_verbosity()
+    log.disable_progress_bar()
+    log.set_verbosity_error()
     try:
         yield
     finally:
+        log.set_verbosity(verbosity)
         if had_bars:
-            transformers.logging.enable_progress_bar()
+            log.enable_progress_bar()

@@ -7,6 +7,7 @@ from typing import Annotated, NamedTuple
 from pydantic import Field
 
 from flowseg.errors import UsageError
+from flowseg.graph.caching.named_files import digest_of
 
 HubName = Annotated[str, Field(pattern=r"^\w[\w.-]*/\w[\w.-]*$")]
 ModelSource = Annotated[
@@ -22,6 +23,10 @@ class ModelFiles(NamedTuple):
     config: Path
     weights: Path
 
+    def digest(self) -> str:
+        """Of the weights, as run.json has it."""
+        return digest_of(self.weights)
+
 
 _NAMES = "config.json", "model.safetensors"
 
@@ -33,7 +38,7 @@ def files_of(model: str | Path) -> ModelFiles:
     folder = Path(model)
     if not folder.is_dir():
         raise UsageError(
-            f"The model {folder} is not a folder. Give a folder that holds "
+            f"The backbone's model {folder} is not a folder. Give a folder that holds "
             f"{' and '.join(_NAMES)}, or a name such as facebook/dinov2-small."
         )
     for name in _NAMES:
@@ -57,6 +62,6 @@ def _from_hub(model: str, name: str) -> Path:
         cause = str(error).strip().partition("\n")[0]
         raise UsageError(
             f"{name} of the model {model} is not on this machine, and cannot be downloaded: "
-            f"{cause}\n  Check the name and the connection. Or copy {' and '.join(_NAMES)} into "
-            'a folder, and give that as the backbone\'s "model".'
+            f"{cause}\n  Check the name, the connection and HF_HUB_OFFLINE. Or copy "
+            f'{" and ".join(_NAMES)} into a folder, and give the backbone\'s "model" as ./FOLDER.'
         ) from None

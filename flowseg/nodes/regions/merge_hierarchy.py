@@ -87,7 +87,7 @@ def merge_hierarchy(
     count = merge_regions(border_table, region_table, terms, merges, costs)
     levels = np.maximum.accumulate(costs[:count])
     levels -= (size - balance) * np.log(whole)
-    last, first = sorted(reference)
-    if count >= last:
-        levels -= adapt * levels[max(count - first, 0) : count - last + 1].mean()
+    nearest, furthest = sorted(reference)
+    if count >= nearest:
+        levels -= adapt * levels[::-1][nearest - 1 : furthest].mean()
     return Hierarchy(regions.ids, merges[:count], np.exp(np.clip(levels, -600, 600)), regions.mask)

@@ -8,7 +8,11 @@ from flowseg.base.jit import inline, kernel
 from flowseg.graph.node import node
 from flowseg.graph.settings import Useful
 from flowseg.toolkit import class_means, connected
+from flowseg.toolkit.regions import classes_of
 from flowseg.values import Features, Labels
+
+_MOST_PIECES = 4
+"""More would be a texture, such as dithering."""
 
 
 @node
@@ -29,7 +33,8 @@ def split_mixed(
 ) -> Labels:
     """Part each superpixel that holds two clearly different colours. All come out connected.
 
-    So a thing too small to have got a superpixel of its own gets one.
+    So a thing too small to have got a superpixel of its own gets one. One that would
+    fall into many pieces stays whole.
     """
     regions.require_same_size(features)
     regions = regions.masked(features.mask)
@@ -48,6 +53,8 @@ def split_mixed(
     within = np.sqrt((squares[::2] + squares[1::2]) / np.maximum(sizes[::2] + sizes[1::2], 1))
     apart = np.linalg.norm(centres[::2] - centres[1::2], axis=1)
     is_mixed = apart > np.maximum(contrast * min(features.resolution), separation * within)
+    pieces = connected(Labels(halves, regions.mask))
+    is_mixed &= np.bincount(classes_of(pieces, regions), minlength=len(means)) <= _MOST_PIECES
     return connected(Labels(np.where(is_mixed[regions.ids], halves, 2 * regions.ids), regions.mask))
 
 

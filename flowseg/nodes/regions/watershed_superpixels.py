@@ -19,6 +19,11 @@ def watershed_superpixels(
     count: Annotated[
         int, Field(ge=1, le=10**6, description="About how many."), Useful(200, 5000, log=True)
     ] = 1200,
+    least_side: Annotated[
+        int,
+        Field(ge=3, le=10_000, description="The least spacing, in pixels."),
+        Useful(3, 10),
+    ] = 3,
     compactness: Annotated[
         float,
         Field(ge=0, le=1000, description="The resolutions of edge that a pixel's distance costs."),
@@ -27,7 +32,7 @@ def watershed_superpixels(
 ) -> Labels:
     """Small connected regions that do not cross edges: a compact watershed of the first channel."""
     relief = np.where(edges.valid, edges.data[0], 0) * np.float32(2 / edges.resolution[0])
-    spacing = max(round(np.sqrt(edges.area / count)), 3)
+    spacing = max(round(np.sqrt(edges.area / count)), least_side)
     markers = np.where(edges.valid, 0, -1).astype(np.int32)
     planted = _plant_markers(relief, spacing, markers)
     ids = flooded(relief, np.maximum(markers, 0), edges.valid, 2 * compactness)

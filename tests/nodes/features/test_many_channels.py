@@ -14,7 +14,17 @@ from flowseg.errors import InputError
 from flowseg.files import read_model
 from flowseg.kernels.products import dots, product
 from flowseg.values import Features, Labels
-from tests.helpers import BLUE, GREEN, RED, features_of, noisy, seeds, segment, stripes
+from tests.helpers import (
+    BLUE,
+    GREEN,
+    RED,
+    features_of,
+    noisy,
+    same_partition,
+    seeds,
+    segment,
+    stripes,
+)
 
 sides = st.integers(1, 9)
 
@@ -127,3 +137,16 @@ def test_components_keep_all_distances_in_features_of_low_rank(seed, rank, offse
     found = nodes.principal_components(features_of(planar.reshape(6, 5, 8))).planar
     distances = scipy.spatial.distance.pdist
     np.testing.assert_allclose(distances(found.T), distances(planar.T), atol=0.01)
+
+
+@pytest.mark.parametrize("name", ["colours", "ichimura"])
+def test_twenty_channels_can_be_clustered_from_drawn_pixels(name):
+    random = np.random.default_rng(0)
+    truth = np.tile(np.arange(60) // 20, (30, 1))
+    data = random.normal(0, 30, (20, 3))[:, truth] + random.normal(0, 1, (20, 30, 60))
+    pipeline = flowseg.load(name).extend({"inputs": {"cube": "Features"}})
+    pipeline = pipeline.swap("samples", "sample_pixels", features="cube")
+    labels = pipeline.set("classify", features="cube").run(cube=wide(data), classes=3)["labels"]
+    kept = labels.ids > 0
+    assert kept.mean() > 0.8
+    assert same_partition(labels.ids[kept], truth[kept])

@@ -15,7 +15,7 @@ from flowseg.errors import FlowsegError
 from flowseg.graph.caching import libraries
 from flowseg.testing import check_node
 from flowseg.values import Image
-from tests.helpers import COFFEE, coffee, computed, python, read_json
+from tests.helpers import COFFEE, ROOT, coffee, computed, python, read_json, segment
 
 learned = pytest.mark.learned
 
@@ -81,6 +81,16 @@ def test_other_weights_in_the_same_folder_are_a_miss(tiny, folder):
     other = alone(folder).run(image=coffee(8))
     assert [computed(each) for each in (first, again, other)] == [["net"], [], ["net"]]
     assert not np.allclose(first["features"].data, other["features"].data)
+
+
+@learned
+def test_a_fitted_model_refuses_other_weights(tiny):
+    things = flowseg.load(ROOT / "examples/things.yaml").set("backbone", model=tiny())
+    flowseg.fit(things, [coffee(8)], "model.json", classes=3)
+    assert segment("apply-model", coffee(8), model="model.json").max() == 3
+    tiny(seed=1)
+    with pytest.raises(FlowsegError, match="fit it again"):
+        segment("apply-model", coffee(8), model="model.json")
 
 
 @learned
@@ -151,8 +161,9 @@ def _changing_config(**changes):
         (lambda folder: (folder / "model.safetensors").write_text("half"), "cannot be used"),
         (lambda folder: (folder / "config.json").write_text("[]"), "cannot be used"),
         (_changing_config(model_type="bert"), 'type "bert"'),
-        (_changing_config(num_hidden_layers=4), "its weights lack"),
-        (_changing_config(hidden_size=32), "cannot be used"),
+        (_changing_config(num_hidden_layers=4), "different models"),
+        (_changing_config(num_hidden_layers=2), "different models"),
+        (_changing_config(hidden_size=32), "different models"),
     ],
 )
 def test_a_bad_model_is_refused_with_its_cause(tiny, spoil, said):

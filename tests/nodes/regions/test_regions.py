@@ -176,3 +176,20 @@ def test_a_small_thing_made_of_slivers_gets_its_true_outline():
     small = nodes.connected_regions(Labels(np.where(is_inside, rows + 2, 1))).ids
     merges = [*((2, row) for row in range(3, small.max() + 1)), (1, 2)]
     assert same_partition(enlarged_cut(small, merges, 60.0 * disc, regions=2), disc)
+
+
+@pytest.mark.parametrize("colours", [(30, 30), (150, -90)])
+def test_slivers_keep_colours_that_lie_between_their_neighbours_or_differ_from_each_other(colours):
+    small = np.tile(np.repeat([1, 2], 6), (12, 1))
+    small[4:6, 5:7], small[6:8, 5:7] = 3, 4
+    large = small.repeat(6, axis=0).repeat(6, axis=1)
+    picture = np.array([0, 0.0, 60, *colours])[large]
+    count = 2 + len(set(colours))
+    found = enlarged_cut(small, [(3, 4), (1, 3), (1, 2)], picture, regions=count)
+    assert len(np.unique(found[[0, 0, 30, 42], [0, -1, 36, 36]])) == count
+    assert (found[large == 3] == found[30, 36]).mean() > 0.8
+
+
+def test_dithering_is_not_split():
+    dots = features_of(100.0 * (np.indices((1, 16, 16)).sum(axis=0) % 2))
+    assert nodes.split_mixed(Labels(np.ones((16, 16), int)), dots).highest == 1
