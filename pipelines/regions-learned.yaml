@@ -32,4 +32,4 @@ nodes:
       speck: 50
       adapt: 0.2236
       reference: [1, 3]
-  cut:         {with: {level: 0.0334}}
+      scale: 4.79  # so that the best cut is at the level of regions

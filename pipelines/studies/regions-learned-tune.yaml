@@ -21,4 +21,4 @@ search:
   merge.neck:           {low: 0.15, high: 0.5}
   merge.balance:        {low: 0.45, high: 0.85}
   merge.adapt:          {low: 0.1, high: 0.35}
-  cut.level:            {low: 0.017, high: 0.07, log: true}
+  cut.level:            {low: 0.08143, high: 0.3353, log: true}

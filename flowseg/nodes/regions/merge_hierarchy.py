@@ -54,6 +54,11 @@ def merge_hierarchy(
         tuple[Rank, Rank],
         Field(description="The span of merges that `adapt` goes by, with the last as 1."),
     ] = (3, 12),
+    scale: Annotated[
+        float,
+        Field(ge=1e-9, le=1e9, description="Of all levels, to bring other powers' into range."),
+        Useful(0.1, 10, log=True),
+    ] = 1.0,
 ) -> Hierarchy:
     """Merge the cheapest pair of neighbours, again and again.
 
@@ -90,4 +95,5 @@ def merge_hierarchy(
     nearest, furthest = sorted(reference)
     if count >= nearest:
         levels -= adapt * levels[::-1][nearest - 1 : furthest].mean()
-    return Hierarchy(regions.ids, merges[:count], np.exp(np.clip(levels, -600, 600)), regions.mask)
+    levels = scale * np.exp(np.clip(levels, -600, 600))
+    return Hierarchy(regions.ids, merges[:count], levels, regions.mask)

@@ -122,8 +122,8 @@ def test_levels_adapt_to_the_merges_that_are_named(reference, span):
     histograms = Histograms.of_counts(random.random((regions.highest + 1, 5)))
     given = nodes.region_borders(regions), histograms
     plain = nodes.merge_hierarchy(*given, adapt=0).levels
-    adapted = nodes.merge_hierarchy(*given, adapt=0.5, reference=reference).levels
-    np.testing.assert_allclose(adapted, plain / np.sqrt(scipy.stats.gmean(plain[span])))
+    adapted = nodes.merge_hierarchy(*given, adapt=0.5, reference=reference, scale=3).levels
+    np.testing.assert_allclose(adapted, 3 * plain / np.sqrt(scipy.stats.gmean(plain[span])))
 
 
 def test_a_colour_guide_moves_a_soft_step_onto_the_true_edge():
