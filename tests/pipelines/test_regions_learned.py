@@ -13,12 +13,19 @@ from tests.helpers import ROOT, coffee, computed, noisy, same_partition, segment
 pytestmark = pytest.mark.learned
 
 
-def test_scores_on_a_fifth_of_val(data):
-    usual = flowseg.load("regions-learned")
-    pipelines = ["regions", usual.set("backbone", patches=QUICK), usual]
+@pytest.mark.parametrize(
+    ("patches", "covering", "pri", "vi"),
+    [(1400, 0.652, 0.825, 1.445), (QUICK, 0.628, 0.805, 1.486)],
+)
+def test_scores_on_a_fifth_of_val(data, patches, covering, pri, vi):
+    """Here `regions` has 0.598, 0.788 and 1.650. Other rounding can move a whole region."""
+    pipeline = flowseg.load("regions-learned").set("backbone", patches=patches)
     truth, scores = data / "bsds500/groundTruth/val", ["covering", "pri", "vi"]
-    found = flowseg.evaluate(pipelines, val_paths(data)[::5], truth, scores=scores, jobs=1)
-    print(list(found.rows()))
+    (found,) = flowseg.evaluate(pipeline, val_paths(data)[::5], truth, scores=scores, jobs=1).rows()
+    assert found["images"] == 20
+    assert found["covering"] >= covering - 0.012
+    assert found["pri"] >= pri - 0.012
+    assert found["vi"] <= vi + 0.03
 
 
 @pytest.mark.parametrize(("scale", "widths"), [(1, (5, 7, 9, 12)), (5, (30, 40, 50, 60))])
