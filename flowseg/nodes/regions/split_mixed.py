@@ -33,7 +33,7 @@ def split_mixed(
 ) -> Labels:
     """Part each superpixel that holds two clearly different colours. All come out connected.
 
-    So a thing too small to have got a superpixel of its own gets one. One that would
+    So a thing too small to have got a superpixel of its own gets one. A superpixel that would
     fall into many pieces stays whole.
     """
     regions.require_same_size(features)
