@@ -11,8 +11,7 @@ import PIL.Image
 import PIL.ImageDraw
 
 import flowseg
-from benchmarks.measuring import decode, large_path, ms, print_table, python, timed, val_paths
-from benchmarks.picture import ROOT
+from benchmarks.measuring import ROOT, decode, large_path, ms, print_table, python, timed, val_paths
 from benchmarks.scaling import PEAK
 from flowseg import nodes
 from flowseg.files import read_truth

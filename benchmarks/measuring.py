@@ -14,6 +14,8 @@ import PIL.Image
 
 import flowseg
 
+ROOT = Path(__file__).parent.parent
+
 
 def val_paths(data: Path) -> list[Path]:
     return sorted((data / "bsds500/images/val").glob("*.jpg"))

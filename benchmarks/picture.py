@@ -6,12 +6,10 @@ from pathlib import Path
 import PIL.Image
 import PIL.ImageDraw
 
-from benchmarks.measuring import decode
+from benchmarks.measuring import ROOT, decode
 from benchmarks.quality import every_method
 from flowseg import nodes
 from flowseg.values import Image, Labels
-
-ROOT = Path(__file__).parent.parent
 
 
 def comparison(data: Path) -> None:
