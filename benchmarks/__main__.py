@@ -14,6 +14,8 @@ from benchmarks import (
     research,
     scaling,
     speed,
+    taught,
+    things,
 )
 from flowseg.base import threads
 
@@ -38,6 +40,9 @@ SECTIONS = {
     "picture": picture.comparison,
     "rejection": quality.rejection,
     "leaves": leaves.leaves,
+    "taught": taught.scores,
+    "taught-costs": taught.costs,
+    "objects": things.objects,
     "planes": ranges.planes,
     "frames": ranges.frames,
 }

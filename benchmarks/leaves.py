@@ -1,6 +1,6 @@
 """Measuring coffee leaves, whose truths have 1 for backdrop, 2 for leaf and 3 for symptom."""
 
-from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -14,15 +14,17 @@ from flowseg.values import Image
 BACKDROP, SYMPTOM = 1, 3
 
 
-def _leaves(data: Path) -> Iterator[tuple[Any, Any]]:
-    for path in sorted((data / "leaves/images/val").glob("*.png")):
-        yield decode(path), decode(data / "leaves/truth/val" / path.name)
+@cache
+def leaves_of(data: Path, part: str) -> list[tuple[Any, Any]]:
+    """Each picture with its truth."""
+    paths = sorted((data / "leaves/images" / part).glob("*.png"))
+    return [(decode(path), decode(data / "leaves/truth" / part / path.name)) for path in paths]
 
 
 def symptom_iou(data: Path, name: str) -> float:
     """Each leaf alone, under its true mask. A class is a symptom if most of its pixels are."""
     pipeline, shared, either = flowseg.load(name), 0, 0
-    for picture, truth in _leaves(data):
+    for picture, truth in leaves_of(data, "val"):
         is_leaf = truth != BACKDROP
         labels = pipeline.run(image=picture, mask=is_leaf, cache=False)["labels"].ids[is_leaf]
         is_true = truth[is_leaf] == SYMPTOM
@@ -34,7 +36,7 @@ def symptom_iou(data: Path, name: str) -> float:
 
 def area_errors(data: Path) -> list[float]:
     errors = []
-    for picture, truth in _leaves(data):
+    for picture, truth in leaves_of(data, "val"):
         found = nodes.remove_backdrop(Image(picture), largest=True).area
         errors.append(abs(found / np.count_nonzero(truth != BACKDROP) - 1))
     return errors

@@ -17,6 +17,13 @@ class InputError(FlowsegError, ValueError):
     """A file, an array or a value cannot be used."""
 
 
+class BandsError(InputError):
+    """What was given as a picture may be a set of bands."""
+
+
+USE_BANDS = "If they are bands, use the pipeline bands."
+
+
 class LawError(InputError):
     """A value breaks a law of its type."""
 

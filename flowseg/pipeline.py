@@ -20,7 +20,7 @@ from flowseg.graph.diagram import FORMATS, svg
 from flowseg.graph.engine.executor import Executor
 from flowseg.graph.engine.observing import Record
 from flowseg.graph.language.document import Document, parse_document, read_document
-from flowseg.graph.language.edits import misfits
+from flowseg.graph.language.edits import misfits, without_inputs
 from flowseg.graph.language.loader import Loader
 from flowseg.graph.language.serialising import as_data, dump
 from flowseg.graph.node import AnyNode
@@ -189,18 +189,19 @@ class Pipeline:
         return self._plans[keep]
 
     def specialised(self, inputs: Mapping[str, Any]) -> "Pipeline":
-        """With the stages that any model among the inputs records."""
-        if not model_steps(self.spec):
+        """Without the optional inputs that are not given, and with the stages of any model."""
+        spec = without_inputs(self.spec, [n for n in self.spec.optional if inputs.get(n) is None])
+        if spec is self.spec and not model_steps(spec):
             return self
         loader = new_loader()
-        spec = with_models(self.spec, inputs, loader)
+        spec = with_models(spec, inputs, loader)
         return self if spec is self.spec else Pipeline.checked(spec, self.name, loader)
 
     def run(self, *, cache: CacheOption = True, keep: Iterable[str] = (), **inputs: Any) -> Result:
         """Run on inputs given by name, as paths, arrays or values. `mask=` masks the picture.
 
         `cache` is True for the usual folder, False for none, a folder, or a MemoryCache. `keep`
-        names more nodes to return, or the reports "classes", "preview", "regions" and "outlines".
+        names more nodes to return, or reports such as "classes", "preview" and "borders".
 
         Keywords that are no inputs may be `classes`, how many to give; `observer`, an Observer;
         `cancel`, a threading.Event that stops the run before its next node; and the reading

@@ -4,6 +4,6 @@ inputs:
   model: Model
 nodes:
   features: {use: model_features,    in: {image: image, model: model}}
-  labels:   {use: classify_by_model, in: {features: features, model: model}}
+  labels:   {use: classify_by_model, in: {features: features, model: model, image: image}}
 outputs:
   labels: labels

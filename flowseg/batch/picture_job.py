@@ -122,4 +122,17 @@ def _measurements(outputs: Mapping[str, Value]) -> dict[str, Any]:
             for row in classes.rows()
         ]
         found |= {"class_columns": list(classes.columns), "classes": rows}
+    if isinstance(objects := outputs.get("objects"), Table):
+        found["objects"] = {"count": len(objects), "shares": _shares_in(objects)}
     return found
+
+
+def _shares_in(objects: Table) -> dict[str, float]:
+    """Each class's, of all the objects together."""
+    if "pixels" not in objects.columns or not objects["pixels"].any():
+        return {}
+    return {
+        name.removesuffix("_share"): float(np.average(column, weights=objects["pixels"]))
+        for name, column in objects.columns.items()
+        if name.endswith("_share") and column.dtype.kind == "f"
+    }

@@ -7,7 +7,7 @@ from typing import Any, Unpack
 
 from flowseg.batch.picture_job import PictureJob
 from flowseg.batch.subfolders import Subfolders
-from flowseg.batch.summary import SUMMARIES, Finished, Summaries
+from flowseg.batch.summary import Finished, Summaries
 from flowseg.compose.report_nodes import REPORTS, USUAL, has_labels, reporting
 from flowseg.errors import UsageError, suggest
 from flowseg.files.finding import PathLike
@@ -17,8 +17,9 @@ from flowseg.jobs.result_folders import read_record
 from flowseg.jobs.runner import Runner, RunOptions
 from flowseg.jobs.sources import Sources
 from flowseg.pipeline import Pipeline, as_names, load
+from flowseg.values import Table
 
-EXPORTS = ("masks", "regions", "outlines")
+EXPORTS = ("masks", "regions", "outlines", "colours", "borders")
 
 
 def run_batch(
@@ -44,11 +45,12 @@ def run_batch(
     pipeline = load(pipeline).with_classes(classes)
     pipeline = _with_reports(pipeline.specialised(inputs or {}), export, pixels_per_mm)
     job = PictureJob(pipeline, as_names(keep), masks="masks" in export)
-    folder, summaries = Subfolders(Path(output)), Summaries(Path(output))
+    has_objects = pipeline.spec.gives(pipeline.spec.outputs.get("objects", ""), Table)
+    folder, summaries = Subfolders(Path(output)), Summaries(Path(output), has_objects)
     sources = Sources(job.plan, pictures, inputs, Reading.of(reading), never=folder.holds_result)
     batch = []
     with summaries.locked() as journal:
-        summaries.check(SUMMARIES)
+        summaries.check(summaries.names)
         places = folder.assign(sources.pictures)
 
         def is_intact(index: int, signature: str) -> bool:
@@ -103,7 +105,7 @@ def _with_reports(
             raise UsageError(f'"{name}" cannot be exported. {suggest(name, EXPORTS)}')
     if exports and not has_labels(pipeline.spec):
         raise UsageError('Exports need a pipeline with an output "labels".')
-    wanted = [name for name in REPORTS if name in (*USUAL, *exports)]
+    wanted = [name for name in REPORTS if name in (*USUAL, *exports, *pipeline.spec.outputs)]
     patch = reporting(pipeline.spec, wanted, pixels_per_mm)
     return pipeline.extend(patch, origin="--pixels-per-mm")
 

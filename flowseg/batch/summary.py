@@ -1,18 +1,17 @@
-"""What a batch writes about all its pictures: one table, and a contact sheet."""
+"""What a batch writes about all its pictures: tables, and a contact sheet."""
 
 import csv
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from statistics import median
 from typing import Any, NamedTuple
 
-from flowseg.drawing.pages import render
+from flowseg.batch.contact_sheet import Card, contact_sheet
 from flowseg.files.ownership import Owner, point_out
 from flowseg.files.writing import CSV_START, csv_lines
 from flowseg.jobs.result_folders import read_record
 
-SUMMARIES = TABLE, SHEET = "summary.csv", "contact-sheet.html"
+SUMMARIES = TABLE, OBJECTS, SHEET = "summary.csv", "objects.csv", "contact-sheet.html"
 _FIRST_COLUMNS = ("picture", "folder", "status")
 _LAST_COLUMNS = ("labelled_pixels", "rejected_pixels", "masked_pixels", "error")
 _MARKS = {TABLE: ",".join(_FIRST_COLUMNS).encode(), SHEET: b'name="generator" content="flowseg"'}
@@ -32,27 +31,34 @@ class Finished(NamedTuple):
 
 
 class Summaries(Owner):
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, has_objects: bool) -> None:
         super().__init__(folder, "batch")
+        self.has_objects = has_objects
         self.earlier_tables: list[Path] | None = None
 
+    @property
+    def names(self) -> list[str]:
+        """Those that this batch writes, or that the last one left."""
+        is_left = OBJECTS in self.written()
+        return [name for name in SUMMARIES if name != OBJECTS or self.has_objects or is_left]
+
     def withdraw(self) -> None:
-        """The last batch's are about to be outdated. Its table stays until this batch has ended."""
+        """The last batch's are about to be outdated. Its tables stay until this batch has ended."""
         if self.earlier_tables is None:
-            self.check(SUMMARIES)
-            self.earlier_tables = self.set_aside([TABLE])
+            self.check(self.names)
+            self.earlier_tables = self.set_aside([name for name in self.names if name != SHEET])
             self.remove([SHEET])
 
     def finished_without_digest(self, name: str) -> float | None:
         """The sheet is written last."""
         with suppress(OSError), (self.folder / name).open("rb") as file:
-            if _MARKS[name] in file.read(400):
+            if name in _MARKS and _MARKS[name] in file.read(400):
                 return (self.folder / SHEET).stat().st_mtime
         return None
 
     def save(self, batch: Sequence[Finished]) -> None:
-        first = next((each.record() for each in batch if not each.error), {})
-        columns = [*_FIRST_COLUMNS, *first.get("class_columns", ()), *_LAST_COLUMNS]
+        measured = (name for each in batch for name in each.record().get("class_columns", ()))
+        columns = [*_FIRST_COLUMNS, *dict.fromkeys(measured), *_LAST_COLUMNS]
         cards = []
         with self.staging() as stage:
             with stage.open(TABLE) as file:
@@ -61,14 +67,41 @@ class Summaries(Owner):
                     record = each.record()
                     rows = _rows(each, record)
                     file.write(csv_lines([row.get(name, "") for name in columns] for row in rows))
-                    cards.append(_Card.of(each, record))
-            stage.add(SHEET, render("contact-sheet.html", cards=_doubtful_first(cards)))
+                    cards.append(Card.of(*each, record))
+            if self.has_objects:
+                stage.add(OBJECTS, _all_objects([each for each in batch if not each.error]))
+            stage.add(SHEET, contact_sheet(cards))
             stage.commit()
         for table in self.earlier_tables or ():
             if _has_lost_rows(table, batch):
                 point_out([table])
             else:
                 table.unlink()
+
+
+def _all_objects(done: Sequence[Finished]) -> Iterator[bytes]:
+    """The rows of each picture's table, after its name and folder."""
+
+    def lines(each: Finished) -> Iterator[list[str]]:
+        with (each.folder / OBJECTS).open(
+            encoding="utf-8-sig", errors="replace", newline=""
+        ) as file:
+            yield from csv.reader(file)
+
+    columns = list(dict.fromkeys(name for each in done for name in next(lines(each), ())))
+    yield CSV_START + csv_lines([["picture", "folder", *columns]])
+    for each in done:
+        header, *rows = lines(each)
+        cells = (dict(zip(header, map(_number_or_text, row))) for row in rows)
+        whose = str(each.picture), each.folder.name
+        yield csv_lines([*whose, *(row.get(name, "") for name in columns)] for row in cells)
+
+
+def _number_or_text(cell: str) -> Any:
+    """As text, a negative number would be guarded like a formula."""
+    with suppress(ValueError):
+        return float(cell) if cell.startswith("-") else cell
+    return cell
 
 
 def _has_lost_rows(table: Path, batch: Sequence[Finished]) -> bool:
@@ -90,50 +123,3 @@ def _rows(each: Finished, record: dict[str, Any]) -> Iterator[dict[str, Any]]:
         **{f"{kind}_pixels": count for kind, count in record.get("pixels", {}).items()},
     }
     return (row | common for row in record.get("classes") or [{}])
-
-
-class _Card(NamedTuple):
-    finished: Finished
-    has_preview: bool
-    classes: int
-    rejected: float
-    unmasked: float
-    spread: float
-
-    @classmethod
-    def of(cls, each: Finished, record: dict[str, Any]) -> "_Card":
-        pixels = record.get("pixels", {"labelled": 1, "rejected": 0, "masked": 0})
-        valid = pixels["labelled"] + pixels["rejected"]
-        rows = [row for row in record.get("classes", ()) if row.get("pixels")]
-        return cls(
-            each,
-            "preview.png" in record.get("files", ()),
-            len(rows),
-            pixels["rejected"] / max(valid, 1),
-            valid / sum(pixels.values()),
-            sum(row.get("spread", 0) * row["pixels"] for row in rows) / max(pixels["labelled"], 1),
-        )
-
-
-def _doubtful_first(cards: Sequence[_Card]) -> Iterable[tuple[_Card, list[str]]]:
-    """Each card with its doubts, ordered by how far it stands out from the batch."""
-    done = [card for card in cards if not card.finished.error] or cards
-    rejected, unmasked, spread, classes = (
-        median(getattr(card, name) for card in done)
-        for name in ("rejected", "unmasked", "spread", "classes")
-    )
-
-    def doubts(card: _Card) -> dict[str, float]:
-        """A doubt is worth showing from 1."""
-        if card.finished.error:
-            return {"failed": 1e9}
-        return {
-            "everything is masked": 1e6 if card.unmasked == 0 else 0,
-            "only one class": 2 if card.classes == 1 and classes > 1 else 0,
-            "more rejected than usual": (card.rejected - rejected) / 0.05,
-            "colours far from their classes": (card.spread - spread) / (0.5 * spread + 1),
-            "an unusual masked area": abs(card.unmasked - unmasked) / (0.5 * unmasked + 0.01),
-        }
-
-    for card in sorted(cards, key=lambda card: -max(doubts(card).values())):
-        yield card, [doubt for doubt, weight in doubts(card).items() if weight >= 1]

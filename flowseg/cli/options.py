@@ -62,6 +62,9 @@ Page = Annotated[int | None, Option(min=1, help="The page to read of multi-page 
 Bits = Annotated[
     int | None, Option(metavar="N", help="The pictures' depth, such as 12 in 16 bits.")
 ]
+BandAxis = Annotated[
+    str | None, Option(metavar="first|last", help="Where an array or a stack has its bands.")
+]
 MaskKeeps = Annotated[
     str | None,
     Option(metavar="nonzero|zero|bright|over:N|VALUES", help="Which pixels of a mask to keep."),
@@ -78,6 +81,7 @@ _SHARED = {
     "scheduler": Scheduler,
     "page": Page,
     "bits": Bits,
+    "band_axis": BandAxis,
     "mask_keeps": MaskKeeps,
     "max_megapixels": MaxMegapixels,
 }

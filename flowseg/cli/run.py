@@ -26,9 +26,12 @@ def run(
         options.Texts, typer.Option(metavar="NODE", help="Draw this stage too.")
     ] = None,
     export: Annotated[
-        options.Texts, typer.Option(metavar="masks|regions|outlines", help="Write these too.")
+        options.Texts,
+        typer.Option(
+            metavar="KIND", help="Write colours, borders, masks, regions or outlines too."
+        ),
     ] = None,
-    pixels_per_mm: Annotated[float | None, typer.Option(help="Give areas in mm² too.")] = None,
+    pixels_per_mm: Annotated[float | None, typer.Option(help="Give sizes in mm too.")] = None,
     plugins: options.Plugins = None,
     explain: Annotated[bool, typer.Option("--explain", help="Say why each node ran.")] = False,
     **shared: Any,
@@ -61,7 +64,11 @@ def run(
     if len(batch) > 1:
         print(f"{len(batch) - failed} of {len(batch)} pictures done. Results are in {output}")
     elif not failed:
-        count = sum(bool(row.get("pixels")) for row in batch[0].record().get("classes", ()))
+        record = batch[0].record()
+        count = sum(bool(row.get("pixels")) for row in record.get("classes", ()))
         found = f"{count} {'class' if count == 1 else 'classes'}. " if count else ""
+        if "objects" in record:
+            count = record["objects"]["count"]
+            found = f"{count} {'object' if count == 1 else 'objects'}. "
         print(f"{found}Results are in {batch[0].folder}")
     raise typer.Exit(1 if failed else 0)

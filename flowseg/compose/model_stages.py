@@ -17,7 +17,7 @@ from flowseg.graph.language.loader import Loader
 from flowseg.graph.language.serialising import as_data
 from flowseg.graph.plan import make_plan
 from flowseg.graph.spec import Spec, Step
-from flowseg.values import Image, Model
+from flowseg.values import Features, Image, Model
 
 
 def left_out_of_models(spec: Spec) -> list[str]:
@@ -39,13 +39,15 @@ def _resizers(spec: Spec) -> list[str]:
 def recorded_stages(spec: Spec, features: str) -> str:
     """The pipeline from a picture to the source `features`, as a model holds it."""
     plan = make_plan(spec, {"features": features})
-    if list(plan.inputs.values()) != [Image]:
-        raise UsageError("To be fitted, the features must come from one Image.")
+    kinds: list[Any] = list(plan.inputs.values())
+    if kinds not in ([Image], [Features]):
+        raise UsageError("To be fitted, the features must come from one input: Image or Features.")
     steps = {}
     for name, task in plan.tasks.items():
         wires = {port: "image" if to in plan.inputs else to for port, to in task.wires.items()}
         steps[name] = replace(spec.steps[name], wires=wires)
-    stages = Spec(inputs={"image": Image}, steps=steps, outputs=dict(plan.wanted))
+    outputs = {"features": "image" if features in plan.inputs else plan.wanted["features"]}
+    stages = Spec(inputs={"image": kinds[0]}, steps=steps, outputs=outputs)
     return json.dumps(as_data(stages, plan))
 
 
@@ -71,8 +73,28 @@ def with_models(spec: Spec, given: Mapping[str, Any], loader: Loader) -> Spec:
             # Labels are full size.
             skips = {resizer: {"skip": True} for resizer in _resizers(inner)}
             inner = loader.apply(Document({"nodes": skips}, origin), inner)
+            if inner.inputs.get("image") is Features:
+                spec = _taking_bands(spec, step.wires["image"], name, origin)
             entry = {"use": inner, "in": {"model": None}}
             spec = loader.apply(Document({"nodes": {name: entry}}, origin), spec)
+    return spec
+
+
+def _taking_bands(spec: Spec, picture: str, stages: str, origin: str) -> Spec:
+    """For a model that was fitted to bands. No node but its stages may need them as an Image."""
+    ports = (
+        step.node.ports[port]
+        for name, step in spec.steps.items()
+        for port, source in step.wires.items()
+        if step.node and source == picture and name != stages
+    )
+    if picture not in spec.inputs or not all(port.optional for port in ports):
+        raise UsageError(f"{origin} was fitted to bands, and this pipeline needs a picture.")
+    spec = spec.copy()
+    spec.inputs[picture] = Features
+    for name, step in spec.steps.items():
+        wires = {port: to for port, to in step.wires.items() if to != picture or name == stages}
+        spec.steps[name] = replace(step, wires=wires)
     return spec
 
 

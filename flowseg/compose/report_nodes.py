@@ -1,13 +1,14 @@
 """The nodes that report on a pipeline's labels: the class table, the preview and any exports."""
 
 from collections.abc import Collection, Iterable
+from functools import partial
 from typing import Any
 
 from flowseg import nodes
 from flowseg.graph.node import AnyNode
 from flowseg.graph.spec import Spec, owner
-from flowseg.graph.wiring import wire_by_type
-from flowseg.values import Image, Lab, Labels, Model, Picture, Table, Value
+from flowseg.graph.wiring import first_fit, wire_by_type
+from flowseg.values import Features, Image, Lab, Labels, Model, Objects, Picture, Table, Value
 from flowseg.values.raster import Raster
 
 REPORTS: dict[str, AnyNode] = {
@@ -15,6 +16,9 @@ REPORTS: dict[str, AnyNode] = {
     "preview": nodes.preview,
     "regions": nodes.region_table,
     "outlines": nodes.outlines,
+    "colours": nodes.paint_labels,
+    "borders": nodes.draw_borders,
+    "objects": nodes.object_table,
 }
 USUAL = ("classes", "preview")
 """Those that every batch writes."""
@@ -47,13 +51,14 @@ def reporting(
     added, offers = _offers(spec, labels)
     outputs = {}
     for name in wanted:
-        if name in spec.outputs:
+        node = _own_report(spec, name)
+        if name in spec.outputs and not (node and spec.outputs[name] == name):
             continue
-        if node := _own_report(spec, name):
-            source, wires = name, {"labels": labels}
+        if node:
+            source, wires = name, {} if name in spec.outputs else {"labels": labels}
         else:
             source, node = f"report/{name}", REPORTS[name]
-            wires, open_ports = wire_by_type(node.ports, offers)
+            wires, open_ports = wire_by_type(node.ports, offers, partial(_chosen, offers))
             if open_ports:
                 continue
         has_scale = pixels_per_mm is not None and "pixels_per_mm" in node.defaults
@@ -75,10 +80,13 @@ def _own_report(spec: Spec, name: str) -> AnyNode | None:
 
 def _offers(spec: Spec, labels: str) -> tuple[dict[str, Any], dict[str, type[Value]]]:
     """The sources that reports may take, after any nodes that have to be added to give them."""
-    inputs = {
-        n: kind for n, kind in spec.typed(spec.inputs).items() if issubclass(kind, Image | Model)
-    }
+    kinds: Any = Image if spec.gives(labels, Objects) else Image | Model  # a model names classes
+    inputs = {n: kind for n, kind in spec.typed(spec.inputs).items() if issubclass(kind, kinds)}
     images = [name for name in inputs if spec.gives(name, Image)]
+    bands = next((name for name, kind in spec.inputs.items() if kind is Features), None)
+    if not images and bands:
+        added = {"report/image": {"use": nodes.false_colour, "in": {"features": bands}}}
+        return added, {labels: Labels, "report/image": Image, bands: Features, **inputs}
     if not images:
         return {}, {labels: Labels, **inputs}
     # Colours are measured after any white balance, and before any filter.
@@ -89,6 +97,12 @@ def _offers(spec: Spec, labels: str) -> tuple[dict[str, Any], dict[str, type[Val
     )
     lab = next(same, "report/lab")
     return {lab: {"use": nodes.to_lab, "in": wires}}, {labels: Labels, lab: Lab, **inputs}
+
+
+def _chosen(offers: dict[str, type[Value]], port: str, fitting: list[str]) -> str | None:
+    """CIELAB is Features too, but no bands. Nor are the labels an object's classes."""
+    is_misfit = port == "classes" or (port == "bands" and Features not in offers.values())
+    return None if is_misfit else first_fit(port, fitting)
 
 
 def context_of(spec: Spec, kept: str, running: Collection[str]) -> list[str]:

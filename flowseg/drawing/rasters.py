@@ -44,7 +44,9 @@ def distinct_colours(ids: NDArray[Any]) -> Bytes:
     hue = 2.399963 * index + 0.6
     lab = np.stack([np.array([58, 82, 42])[index % 3], 48 * np.cos(hue), 48 * np.sin(hue)], axis=1)
     palette = np.vstack([np.zeros(3, np.uint8), srgb.from_lab(lab)])
-    return np.asarray(palette.take(np.where(ids > 0, (ids - 1) % 252 + 1, 0), axis=0))
+    if ids.max(initial=0) > 252:
+        ids = np.where(ids > 0, (ids - 1) % 252 + 1, 0)
+    return np.asarray(palette.take(ids, axis=0))
 
 
 def outline(ids: NDArray[Any]) -> Mask:

@@ -8,15 +8,15 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, cast
 
-import numpy as np
-from numpy.typing import NDArray
+from flowseg.errors import USE_BANDS, BandsError, InputError
+from flowseg.files.cubes import Cube
+from flowseg.files.formats import BAND_FORMATS, identify_format
+from flowseg.files.raw import Header, Raw, upright
+from flowseg.files.reading_options import Reading, ReadingOptions
 
-from flowseg.errors import InputError
-from flowseg.files.formats import identify_format
-from flowseg.files.raw import Header, Raw
-from flowseg.files.reading_options import Reading
+_NUMBERS_A_PIXEL = 4
 
 
 class _FileError(InputError):
@@ -33,11 +33,13 @@ class File:
         max_megapixels: float | None = None,
         *,
         bits: int | None = None,
+        band_axis: Any = None,
         mask_keeps: Any = None,
     ) -> None:
         self.path, self.is_partner = path, False
+        options = {"page": page, "bits": bits, "band_axis": band_axis, "mask_keeps": mask_keeps}
         self.reading = Reading.of(
-            {"page": page, "bits": bits, "mask_keeps": mask_keeps, "max_megapixels": max_megapixels}
+            cast(ReadingOptions, options | {"max_megapixels": max_megapixels})
         )
 
     @classmethod
@@ -70,12 +72,21 @@ class File:
     def _content(self) -> bytes:
         try:
             with Path(self.path).open("rb") as stream, self.blamed():
-                if os.fstat(stream.fileno()).st_size > 20_000_000 and self.is_picture:
-                    self._header(stream)  # refuse a huge picture before reading it all
+                size = os.fstat(stream.fileno()).st_size
+                if size > 20_000_000 and self.is_picture:
+                    self._refuse_early(stream, size)
                     stream.seek(0)
                 return stream.read()
         except OSError as error:
             raise _FileError(f"{self}: cannot be read: {error.strerror}.") from None
+
+    def _refuse_early(self, stream: BinaryIO, size: int) -> None:
+        """A huge picture is not read to its end. What may be bands is, if it is not too large."""
+        try:
+            self._header(stream)
+        except BandsError as error:
+            if size > 8e6 * _NUMBERS_A_PIXEL * self.reading.max_megapixels:
+                raise InputError(f"{error} They would be past --max-megapixels.") from None
 
     @property
     def is_picture(self) -> bool:
@@ -92,22 +103,47 @@ class File:
             with _decoding(name):
                 raw = header.decode()
         planes = {"samples": raw.samples, "alpha": raw.alpha, "present": raw.present}
-        turned: Any = {n: _upright(p, raw.orientation) for n, p in planes.items() if p is not None}
+        turned: Any = {n: upright(p, raw.orientation) for n, p in planes.items() if p is not None}
         return replace(raw, **turned)
+
+    def decode_bands(self) -> Cube:
+        """All its channels, as stored."""
+        with self.blamed():
+            name, _ = identify_format(self.read()[:128])
+            if name not in BAND_FORMATS:
+                return Cube.of_picture(self.decode())
+            with _decoding(name):
+                stream, axis = io.BytesIO(self.read()), self.reading.band_axis
+                header = BAND_FORMATS[name](stream, self._choose_plane, axis)
+                if header:
+                    self._require_within_limit(
+                        header.numbers / _NUMBERS_A_PIXEL, "counting four bands as a pixel, "
+                    )
+                    return header.decode()
+            return Cube.of_picture(self.decode())
 
     def _header(self, stream: BinaryIO) -> tuple[str, Header]:
         name, opener = identify_format(stream.read(128))
         stream.seek(0)
         with _decoding(name):
             header = opener(stream, self._choose_page)
-        if header.pixels > self.reading.max_megapixels * 1e6:
-            raise InputError(
-                f"{header.pixels / 1e6:.4g} megapixels is past the limit of "
-                f"{self.reading.max_megapixels:g}. Raise it with --max-megapixels."
-            )
+        self._require_within_limit(header.pixels)
         return name, header
 
+    def _require_within_limit(self, pixels: float, how: str = "") -> None:
+        if pixels > self.reading.max_megapixels * 1e6:
+            raise InputError(
+                f"{how}{pixels / 1e6:.4g} megapixels is past the limit of "
+                f"{self.reading.max_megapixels:g}. Raise it with --max-megapixels."
+            )
+
     def _choose_page(self, pages: int) -> int:
+        try:
+            return self._choose_plane(pages)
+        except InputError as error:
+            raise (error if self.reading.page else BandsError(f"{error} {USE_BANDS}")) from None
+
+    def _choose_plane(self, pages: int) -> int:
         page = None if self.is_partner and pages == 1 else self.reading.page
         if page is None and pages > 1:
             raise InputError(f"it has {pages} pages. Choose one with --page N (page=N in Python).")
@@ -125,10 +161,3 @@ def _decoding(name: str) -> Iterator[None]:
     except Exception as error:  # each library has errors of its own
         cause = " ".join(str(error).split()) or type(error).__name__
         raise InputError(f"this {name} file is cut off or damaged ({cause}).") from None
-
-
-def _upright(array: NDArray[Any], orientation: int) -> NDArray[Any]:
-    """Apply an EXIF orientation."""
-    array = np.swapaxes(array, 0, 1) if orientation in (5, 6, 7, 8) else array
-    array = array[:, ::-1] if orientation in (2, 3, 6, 7) else array
-    return array[::-1] if orientation in (3, 4, 7, 8) else array

@@ -13,6 +13,8 @@ import PIL.Image
 from flowseg.errors import InputError, UsageError, suggest
 from flowseg.files import labels, reading
 from flowseg.files.colours import as_image
+from flowseg.files.cubes import Cube
+from flowseg.files.examples import as_examples
 from flowseg.files.file import File
 from flowseg.files.hierarchies import read_hierarchy
 from flowseg.files.masks import as_mask
@@ -21,15 +23,17 @@ from flowseg.files.reading_options import Reading
 from flowseg.graph.caching.codec import digest_json
 from flowseg.graph.caching.recipes import identify
 from flowseg.graph.engine.executor import Input
-from flowseg.values import Depth, Hierarchy, Image, Labels, Model, Truth, Value
+from flowseg.values import Depth, Examples, Features, Hierarchy, Image, Labels, Model, Truth, Value
 from flowseg.values.raster import Raster
 
 READERS: dict[type[Value], Callable[[File], Value]] = {
     Image: reading.read_image,
     Depth: reading.read_depth,
+    Features: reading.read_bands,
     Truth: reading.read_truth,
     Model: read_model,
     Labels: reading.read_labels,
+    Examples: reading.read_examples,
     Hierarchy: read_hierarchy,
 }
 
@@ -50,8 +54,8 @@ def check_names(
 
 
 def picture_among(types: Mapping[str, type[Value]]) -> str | None:
-    """The input that a mask applies to: the first Image or Depth, else the first on a grid."""
-    for kinds in (Image | Depth, Raster):
+    """The input that a mask applies to: the first Image or Depth, else Features, else on a grid."""
+    for kinds in (Image | Depth, Features, Raster):
         for name, kind in types.items():
             if issubclass(kind, kinds):
                 return name
@@ -90,6 +94,8 @@ def _as_input(name: str, given: Any, kind: type[Value], how: Reading) -> Input:
         return Input(str(given), lambda: READERS[kind](given), lambda: _identity(given, kind))
     if kind is Truth and isinstance(given, Labels):
         given = Truth.from_labels(given)
+    if kind is Examples and type(given) is Labels:
+        given = given.ids
     if isinstance(given, kind):
         value = copy.copy(given)  # the caller may have written to its arrays since their last use
         value.check()
@@ -107,11 +113,17 @@ def _from_memory(given: Any, kind: type[Value], how: Reading) -> Value:
             return Image.from_array(given, how.bits)
         if kind is Depth:
             return Depth.from_array(given)
+        if kind is Features:
+            return Cube.of_array(np.asanyarray(given), how.band_axis).as_features()
     raw = reading.in_memory(given)
+    if kind is Features:
+        return Cube.of_picture(raw).as_features()
     if kind is Image:
         return as_image(raw, how.bits)
     if kind is Depth:
         return reading.as_depth(raw)
+    if kind is Examples:
+        return as_examples(raw)
     return labels.as_truth(raw, how.ignore) if kind is Truth else labels.as_labels(raw)
 
 

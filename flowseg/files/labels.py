@@ -15,7 +15,7 @@ _DARKEST_COLOURS = 64
 
 def as_labels(raw: Raw) -> Labels:
     """Grey values or palette indices as ids. In a colour picture each colour is one, black 0."""
-    raw = _as_picture(raw)
+    raw = as_label_picture(raw)
     samples, mask = raw.samples, raw.shown()
     if (samples == samples[..., :1]).all():
         ids = samples[..., 0]
@@ -32,7 +32,7 @@ def as_labels(raw: Raw) -> Labels:
 
 
 def as_truth(raw: Raw, ignore: Stored | None = None) -> Truth:
-    raw = _as_picture(raw)
+    raw = as_label_picture(raw)
     raw = raw if ignore is None else raw.within(~raw.matching(ignore))
     return Truth.from_labels(as_labels(raw))
 
@@ -45,10 +45,10 @@ def without(truth: Truth, ignore: Stored | None) -> Truth:
 def holds(truth: Raw | Truth, value: Stored) -> bool:
     if isinstance(truth, Truth):
         return isinstance(value, int) and bool((truth.ids == value).any())
-    return bool(_as_picture(truth).matching(value).any())
+    return bool(as_label_picture(truth).matching(value).any())
 
 
-def _as_picture(raw: Raw) -> Raw:
+def as_label_picture(raw: Raw) -> Raw:
     if raw.is_lossy:
         raise InputError("a lossy format, such as JPEG, does not keep labels. Save them as PNG.")
     samples = raw.samples

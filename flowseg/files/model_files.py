@@ -12,15 +12,17 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, PositiveFloat
 
 from flowseg.base import srgb
+from flowseg.base.arrays import Floats
 from flowseg.errors import InputError, Problem, UsageError
 from flowseg.files.finding import PathLike
 from flowseg.files.ownership import Owner
 from flowseg.files.reading import Source, as_file
 from flowseg.graph.language.document import Document
-from flowseg.values import Mixture, Model
+from flowseg.values import Mixture, Model, Network
 from flowseg.values.model import lab_of_colour
 
-FORMAT = 1
+FORMAT = 2
+"""That of taught models. A mixture needs nothing past format 1, and is written in that."""
 _LAB = ("L", "a", "b")
 _STRICT = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
 
@@ -37,6 +39,14 @@ class _Class(BaseModel):
     threshold: PositiveFloat | None = None
 
 
+class _TaughtClass(BaseModel):
+    model_config = _STRICT
+
+    name: str | None = Field(None, min_length=1)
+    label: int = Field(ge=1, lt=2**16)
+    weights: list[float]
+
+
 class _ModelFile(BaseModel):
     model_config = _STRICT
 
@@ -47,6 +57,7 @@ class _ModelFile(BaseModel):
     rule: Literal["nearest", "bayes"] = "nearest"
     channels: list[str] = list(_LAB)
     features: dict[str, Any] | None = None
+    units: list[list[float]] | None = None
 
 
 def read_model(source: Source) -> Model:
@@ -63,15 +74,22 @@ def _parsed(content: bytes, origin: str) -> Model:
     problems: list[Problem] = []
     document = Document(data, origin)
     stored = document.validated(_ModelFile, problems)
+    kind: Any = _Class if stored.units is None else _TaughtClass
     classes = [
-        document.part("classes", index).validated(_Class, problems, f"class {index + 1}: ")
+        document.part("classes", index).validated(kind, problems, f"class {index + 1}: ")
         for index in range(len(stored.classes))
     ]
     if problems or not classes:
         raise InputError("\n".join(map(str, problems)) or 'it has no "classes".')
+    channels = tuple(stored.channels)
+    classifier = (
+        _mixture(classes, channels, stored.rule)
+        if stored.units is None
+        else _network(classes, channels, stored.units)
+    )
     model = Model(
-        _mixture(classes, tuple(stored.channels), stored.rule),
-        _names([each.name for each in classes]),
+        classifier,
+        _names([each.name for each in classes], getattr(classifier, "labels", None)),
         json.dumps(stored.features) if stored.features else None,
         stored.max_distance,
         stored.needs_mask,
@@ -80,10 +98,10 @@ def _parsed(content: bytes, origin: str) -> Model:
     return model
 
 
-def _names(given: Sequence[str | None]) -> tuple[str, ...]:
+def _names(given: Sequence[str | None], labels: Sequence[int] | None) -> tuple[str, ...]:
     """A class without a name gets one that no other has, since a shared name would merge them."""
     names, taken = [], set(given)
-    for place, name in enumerate(given, 1):
+    for place, name in zip(labels or itertools.count(1), given):
         numbered = (f"class {number}" for number in itertools.count(place))
         names.append(name or next(each for each in numbered if each not in taken))
         taken.add(names[-1])
@@ -127,8 +145,20 @@ def _mixture(classes: list[_Class], channels: tuple[str, ...], rule: Any) -> Mix
     return Mixture(np.array(means), covariances, weights, channels, rule, thresholds)
 
 
-def model_file(model: Model) -> bytes:
-    mixture, classes = model.mixture, []
+def _network(
+    classes: list[_TaughtClass], channels: tuple[str, ...], units: list[list[float]]
+) -> Network:
+    if not units or any(len(unit) != len(channels) + 1 for unit in units):
+        raise InputError('each of the "units" must have a number for each channel, and a bias.')
+    if any(len(each.weights) != len(units) + 1 for each in classes):
+        raise InputError('each class\'s "weights" must have a number for each unit, and a bias.')
+    labels = tuple(each.label for each in classes)
+    with np.errstate(over="ignore"):  # refused with the model's laws
+        return Network(np.array(units), np.array([c.weights for c in classes]), channels, labels)
+
+
+def _mixture_data(model: Model, mixture: Mixture) -> dict[str, Any]:
+    classes = []
     for index, name in enumerate(model.names):
         entry: dict[str, Any] = {"name": name}
         if mixture.channels == _LAB:
@@ -139,13 +169,30 @@ def model_file(model: Model) -> bytes:
         if mixture.thresholds is not None:
             entry["threshold"] = float(mixture.thresholds[index])
         classes.append(entry)
-    data = {
-        "format": FORMAT,
-        "classes": classes,
-        "max_distance": model.max_distance,
+    distance, rule = model.max_distance, mixture.rule
+    return {"format": 1, "classes": classes, "max_distance": distance, "rule": rule}
+
+
+def _network_data(model: Model, network: Network) -> dict[str, Any]:
+    def rows(weights: Floats) -> list[list[float]]:
+        """In the fewest digits that read back the same."""
+        return [[float(str(weight)) for weight in row] for row in weights]
+
+    classes = [
+        {"name": name, "label": label, "weights": weights}
+        for name, label, weights in zip(model.names, network.labels, rows(network.output))
+    ]
+    return {"format": FORMAT, "classes": classes, "units": rows(network.hidden)}
+
+
+def model_file(model: Model) -> bytes:
+    if isinstance(model.classifier, Mixture):
+        data = _mixture_data(model, model.classifier)
+    else:
+        data = _network_data(model, model.classifier)
+    data |= {
         "needs_mask": model.needs_mask,
-        "rule": mixture.rule,
-        "channels": mixture.channels,
+        "channels": model.classifier.channels,
         "features": model.features and json.loads(model.features),
     }
     text = json.dumps(data, indent=2, ensure_ascii=False)

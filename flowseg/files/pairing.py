@@ -13,6 +13,10 @@ from flowseg.files.finding import PathLike, files_in
 from flowseg.files.formats import SUFFIXES
 
 
+class NoPartnerError(InputError):
+    """A picture has no mask, truth or examples."""
+
+
 def cores_of(stem: str) -> Iterator[str]:
     """A name with words taken off one end, as "x" is of "x_mask" and of "mask_x".
 
@@ -48,6 +52,11 @@ class Partners:
         """Take note of the whole batch, so that no picture gets what is another's."""
         self._pictures = _by_stem(pictures if self.is_folder else ())
 
+    @property
+    def files(self) -> list[Path]:
+        """All that its folder offers."""
+        return [file for files in self._by_stem.values() for file in files]
+
     def holds(self, file: Path) -> bool:
         """Whether a file is one of the partners."""
         candidates = self._by_stem.get(file.stem, ()) if self.is_folder else [self.path]
@@ -70,7 +79,9 @@ class Partners:
             raise InputError(f"{picture}: {self.path} has several files for it: {names}.")
         if not candidates:
             where = " in a subfolder like the picture's" if has_namesakes else ""
-            raise InputError(f'{picture}: {self.path} has no file named "{picture.stem}"{where}.')
+            raise NoPartnerError(
+                f'{picture}: {self.path} has no file named "{picture.stem}"{where}.'
+            )
         return candidates[0]
 
     def _nearest(self, files: list[Path], picture: Path, has_namesakes: bool) -> list[Path]:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from flowseg.base.arrays import Mask
-from flowseg.errors import InputError
+from flowseg.errors import USE_BANDS, BandsError, InputError
 from flowseg.files.encodings import Encoding
 from flowseg.files.reading_options import Stored
 from flowseg.values import codes
@@ -110,9 +110,9 @@ def picture_shape(shape: tuple[int, ...]) -> tuple[int, int, int]:
         rest = rest[1:]
     rest = (*rest, 1) if len(rest) == 2 else rest
     if len(rest) != 3 or rest[2] > 4 or 0 in rest:
-        raise InputError(
+        raise BandsError(
             f"an array of shape {shape} is no picture. Give rows × columns, with at most "
-            "4 channels last, and one plane of a volume at a time."
+            f"4 channels last, and one plane of a volume at a time. {USE_BANDS}"
         )
     return rest[0], rest[1], rest[2]
 
@@ -126,3 +126,10 @@ class Header(NamedTuple):
 
 PageChooser = Callable[[int], int]
 """Takes the number of pages in a file, and gives the index of the one to read."""
+
+
+def upright(array: NDArray[Any], orientation: int) -> NDArray[Any]:
+    """Apply an EXIF orientation."""
+    array = np.swapaxes(array, 0, 1) if orientation in (5, 6, 7, 8) else array
+    array = array[:, ::-1] if orientation in (2, 3, 6, 7) else array
+    return array[::-1] if orientation in (3, 4, 7, 8) else array

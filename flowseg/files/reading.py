@@ -15,12 +15,13 @@ from flowseg.base.arrays import Mask
 from flowseg.errors import InputError
 from flowseg.files import labels
 from flowseg.files.colours import as_image
+from flowseg.files.examples import as_examples
 from flowseg.files.file import File
 from flowseg.files.formats.pillow import from_pillow
 from flowseg.files.masks import as_mask
 from flowseg.files.raw import Raw
 from flowseg.files.reading_options import Reading, Stored
-from flowseg.values import Depth, Image, Labels, Truth
+from flowseg.values import Depth, Examples, Features, Image, Labels, Truth
 
 Source = File | str | os.PathLike[str]
 
@@ -69,10 +70,23 @@ def as_depth(raw: Raw) -> Depth:
     return Depth.from_array(raw.samples).masked(raw.shown())
 
 
+def read_bands(source: Source) -> Features:
+    """Any number of channels in the file's own units, under its names, and masked at its nodata."""
+    file = as_file(source)
+    with file.blamed():
+        return file.decode_bands().as_features()
+
+
 def read_labels(source: Source) -> Labels:
     """Grey values or palette indices as ids. In an RGB picture each colour is one, black 0."""
     with _decoded(source) as (raw, _):
         return labels.as_labels(raw)
+
+
+def read_examples(source: Source) -> Examples:
+    """A label picture in which 0, black or transparency is unlabelled."""
+    with _decoded(source) as (raw, _):
+        return as_examples(raw)
 
 
 def read_truth(source: Source) -> Truth:

@@ -23,6 +23,7 @@ class ReadingOptions(TypedDict, total=False):
 
     page: int | None
     bits: int | None
+    band_axis: Literal["first", "last"] | None
     mask_keeps: str | int | Sequence[int | str] | None
     max_megapixels: float | None
 
@@ -37,6 +38,8 @@ class Reading:
     max_megapixels: float = MAX_MEGAPIXELS
     ignore: Stored | None = None
     """What marks the pixels of a truth that are not scored."""
+    band_axis: str | None = None
+    """Which axis of an array or a stack holds its bands: "first" or "last"."""
 
     @classmethod
     def of(cls, options: ReadingOptions, ignore: Any = None) -> "Reading":
@@ -47,12 +50,15 @@ class Reading:
                     f"unexpected keyword argument {name!r}. Inputs go in inputs={{...}}."
                 )
         keeps, limit = options.get("mask_keeps"), options.get("max_megapixels")
+        if (band_axis := options.get("band_axis")) not in (None, "first", "last"):
+            raise UsageError(f"--band-axis takes first or last, not {band_axis!r}.")
         return cls(
             _whole(options.get("page"), "--page", 10**9),
             _whole(options.get("bits"), "--bits", 32),
             None if keeps is None else _keeps(keeps),
             MAX_MEGAPIXELS if limit is None else limit,
             None if ignore is None else _ignored(ignore),
+            band_axis,
         )
 
 

@@ -1,5 +1,5 @@
 """Fitting one model to many pictures."""
 
-from flowseg.fitting.pooled_fit import Fitted, fit
+from flowseg.fitting.fitting import Fitted, fit
 
 __all__ = ["Fitted", "fit"]

@@ -1,36 +1,42 @@
 """Which of a pipeline's stages run for each picture, and which run once."""
 
 from flowseg.errors import UsageError
-from flowseg.graph.plan import Plan
+from flowseg.graph.plan import Plan, make_plan
 from flowseg.graph.spec import Spec, owner
-from flowseg.values import Features, Labels, Mixture, Samples
+from flowseg.values import Features, Labels, Lessons, Mixture, Network, Samples
 
 
 def decision(spec: Spec) -> tuple[str, str]:
-    """The sources of the features and the mixture from which the labels are first made."""
+    """The sources of the features and the classifier from which the labels are first made."""
     step = spec.steps.get(owner(spec.outputs.get("labels", "")))
     while step:
         taken = spec.typed(step.wires.values())
-        features, mixture, labels = (
+        features, classifier, labels = (
             next((source for source in taken if issubclass(taken[source], kind)), "")
-            for kind in (Features, Mixture, Labels)
+            for kind in (Features, Mixture | Network, Labels)
         )
-        if features and mixture:
-            return features, mixture
+        if features and classifier:
+            return features, classifier
         step = spec.steps.get(owner(labels))
     raise UsageError(
-        "Only a pipeline whose labels come from a Mixture can be fitted, such as colours."
+        "Only a pipeline whose labels come from a Mixture or a Network can be fitted, "
+        "such as colours or taught."
     )
 
 
-def after_sampling(plan: Plan) -> tuple[Plan, list[str]]:
-    """The stages after the first Samples, as a plan that takes those samples as its inputs."""
+def parted(spec: Spec, classifier: str) -> tuple[Plan, Plan]:
+    """The stages up to the first Samples or Lessons; and the rest, which take those as inputs."""
+    plan, is_taught = make_plan(spec, {"classifier": classifier}), spec.gives(classifier, Network)
+    given, pooled = (Network, Lessons) if is_taught else (Mixture, Samples)
     tasks, sampled = {}, []
     for name, task in plan.tasks.items():
         if all(owner(source) in tasks or source in sampled for source in task.wires.values()):
             tasks[name] = task
-        elif list(task.gives.items()) == [(name, Samples)]:
+        elif list(task.gives.items()) == [(name, pooled)]:
             sampled.append(name)
-    if owner(plan.wanted["mixture"]) not in tasks:
-        raise UsageError("To be fitted, a Mixture must see the picture only through Samples.")
-    return Plan(dict.fromkeys(sampled, Samples), tasks, plan.wanted), sampled
+    if owner(classifier) not in tasks:
+        raise UsageError(
+            f"To be fitted, a {given.__name__} must see the picture only through {pooled.__name__}."
+        )
+    sampling = make_plan(spec, {source: source for source in sampled})
+    return sampling, Plan(dict.fromkeys(sampled, pooled), tasks, plan.wanted)

@@ -32,6 +32,8 @@ class Spec:
     inputs: dict[str, type[Value] | None] = field(default_factory=dict)
     steps: dict[str, Step] = field(default_factory=dict)
     outputs: dict[str, str] = field(default_factory=dict)
+    optional: frozenset[str] = frozenset()
+    """The inputs that need not be given."""
     places: dict[tuple[str, ...], Place] = field(default_factory=dict, compare=False)
     forwards: dict[str, str] = field(default_factory=dict, compare=False)
     """The sources that stand for skipped nodes and for pipelines used as nodes."""

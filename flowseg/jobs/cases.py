@@ -69,7 +69,9 @@ class Case:
 
     def _options(self, name: str) -> dict[str, Any]:
         how = self.given[name].reading if name in self.files else self.reading
-        options = {"page": how.page, "bits": how.bits} if name == self.port else {}
+        options: dict[str, Any] = {}
+        if name == self.port:
+            options = {"page": how.page, "bits": how.bits, "band_axis": how.band_axis}
         if name == "mask":
             options["mask_keeps"] = as_json(how.mask_keeps)
         return {key: value for key, value in options.items() if value is not None}

@@ -1,5 +1,6 @@
 """A command's pictures, each with the other inputs that go with it."""
 
+import copy
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -10,7 +11,7 @@ from flowseg.files import formats, hierarchies
 from flowseg.files import inputs as input_files
 from flowseg.files.file import File
 from flowseg.files.finding import find_files
-from flowseg.files.pairing import Partners, cores_of
+from flowseg.files.pairing import NoPartnerError, Partners, cores_of
 from flowseg.files.reading_options import Reading
 from flowseg.graph.plan import Plan
 from flowseg.jobs.cases import Case, Cases
@@ -123,6 +124,29 @@ class Sources(Cases):
             )
         return dict(zip(self.names, given))
 
+    def without(self, *names: str) -> "Sources":
+        """The same pictures, without some of their other inputs."""
+        fewer = copy.copy(self)
+        fewer.named = {name: given for name, given in self.named.items() if name not in names}
+        return fewer
+
+    def parted_by(self, name: str) -> tuple["Sources", "Sources"]:
+        """The pictures that have this input, and those that lack it, which then go without."""
+        having, lacking = self.without(), self.without(name)
+        having.pictures, lacking.pictures = [], []
+        for picture in self.pictures:
+            (lacking if self._lacks(name, picture) else having).pictures.append(picture)
+        for part in (having, lacking):
+            part.names = [picture.name for picture in part.pictures]
+        return having, lacking
+
+    def _lacks(self, name: str, picture: Listed) -> bool:
+        try:
+            self._partner(name, picture)
+        except InputError as error:  # any other is reported when the picture runs
+            return isinstance(error, NoPartnerError)
+        return False
+
     def __getitem__(self, index: int) -> Case:
         return self.case_of(self.pictures[index])
 
@@ -144,7 +168,7 @@ class Sources(Cases):
         else:
             partner = self.named[name]
         if partner is None:
-            raise InputError(
+            raise NoPartnerError(
                 f'{picture.name}: "{name}" has nothing for it. A name that several pictures share '
                 "counts for none."
             )

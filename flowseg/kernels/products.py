@@ -29,7 +29,7 @@ def dots(few: ArrayLike, planar: ArrayLike) -> Floats:
         raise ValueError("The matrices do not fit.")
     out = np.empty((len(few), len(planar)), np.float32)
     least = _WORK_FOR_A_THREAD // max(few.size, 1)
-    threads.over_chunks(_dots, len(planar), few, planar, out, least=least)
+    threads.over_chunks(row_dots, len(planar), few, planar, out, least=least)
     return out
 
 
@@ -66,7 +66,7 @@ def _four_dots(one: Floats, a: Floats, b: Floats, c: Floats, d: Floats) -> tuple
 
 
 @kernel
-def _dots(few: Floats, planar: Floats, out: Floats, start: int, stop: int) -> None:
+def row_dots(few: Floats, planar: Floats, out: Floats, start: int, stop: int) -> None:
     for i in range(start, stop, 4):
         j, k, m = min(i + 1, stop - 1), min(i + 2, stop - 1), min(i + 3, stop - 1)
         for row in range(len(few)):

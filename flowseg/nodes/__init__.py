@@ -1,5 +1,7 @@
 """Every built-in node. Each family's folder holds its stages, with their helpers and kernels."""
 
+from flowseg.nodes.bands.false_colour import false_colour as false_colour
+from flowseg.nodes.bands.scale_bands import scale_bands as scale_bands
 from flowseg.nodes.colours.favour_rare import favour_rare as favour_rare
 from flowseg.nodes.colours.perceptual_kmeans import perceptual_kmeans as perceptual_kmeans
 from flowseg.nodes.colours.split_seeds import split_seeds as split_seeds
@@ -43,6 +45,10 @@ from flowseg.nodes.mixtures.classifying import classify as classify
 from flowseg.nodes.mixtures.classifying import classify_by_model as classify_by_model
 from flowseg.nodes.mixtures.kmeans import kmeans as kmeans
 from flowseg.nodes.mixtures.kmeans_plus_plus import kmeans_plus_plus as kmeans_plus_plus
+from flowseg.nodes.objects.find_things import find_things as find_things
+from flowseg.nodes.objects.number_objects import number_objects as number_objects
+from flowseg.nodes.objects.object_table import object_table as object_table
+from flowseg.nodes.objects.part_touching import part_touching as part_touching
 from flowseg.nodes.planes.drop_spikes import drop_spikes as drop_spikes
 from flowseg.nodes.planes.grow_planes import grow_planes as grow_planes
 from flowseg.nodes.planes.measure_sensor import measure_sensor as measure_sensor
@@ -71,6 +77,8 @@ from flowseg.nodes.regions.watershed_superpixels import (
     watershed_superpixels as watershed_superpixels,
 )
 from flowseg.nodes.reporting.outlines import outlines as outlines
+from flowseg.nodes.reporting.pictures import draw_borders as draw_borders
+from flowseg.nodes.reporting.pictures import paint_labels as paint_labels
 from flowseg.nodes.reporting.pictures import preview as preview
 from flowseg.nodes.reporting.pictures import thumbnail as thumbnail
 from flowseg.nodes.reporting.tables import class_table as class_table
@@ -104,3 +112,9 @@ from flowseg.nodes.scores.steadiness import change_invisibly as change_invisibly
 from flowseg.nodes.scores.steadiness import compare_reruns as compare_reruns
 from flowseg.nodes.scores.steadiness import same_count as same_count
 from flowseg.nodes.scores.steadiness import unsteady_share as unsteady_share
+from flowseg.nodes.taught.classify_by_network import classify_by_network as classify_by_network
+from flowseg.nodes.taught.linear_discriminant import linear_discriminant as linear_discriminant
+from flowseg.nodes.taught.log_colours import log_colours as log_colours
+from flowseg.nodes.taught.sample_examples import sample_examples as sample_examples
+from flowseg.nodes.taught.surroundings import surroundings as surroundings
+from flowseg.nodes.taught.train_network import train_network as train_network

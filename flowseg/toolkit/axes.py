@@ -5,8 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from flowseg.base.arrays import Floats
+from flowseg.errors import InputError
 from flowseg.kernels.products import dots, product
 
+ENOUGH_POINTS = 8192
 _SPARE_AXES, _ROUNDS = 8, 3
 
 
@@ -14,6 +16,22 @@ class Projection(NamedTuple):
     centre: Floats
     axes: Floats
     """Components × channels."""
+
+    @classmethod
+    def from_lines(cls, lines: tuple[str, ...], channels: int, count: int) -> "Projection":
+        """From a `basis` setting, with up to `count` of its axes."""
+        try:
+            rows = np.loadtxt(lines, np.float32, ndmin=2)
+        except ValueError as error:
+            raise InputError(f"`basis` is not lines of numbers: {error}") from None
+        if len(rows) < 2 or rows.shape[1] != channels or not np.isfinite(rows).all():
+            raise InputError(
+                f"each line of `basis` needs a number for each of {channels} channels."
+            )
+        return cls(rows[0], rows[1 : count + 1])
+
+    def as_lines(self) -> list[str]:
+        return [" ".join(f"{number:.6g}" for number in row) for row in np.vstack(self)]
 
     def of(self, planar: Floats) -> Floats:
         """Components × points."""

@@ -1,11 +1,13 @@
 """Reading features of one size at the pixels of another, bilinearly. Both span the same picture."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from flowseg.base import threads
-from flowseg.base.arrays import Doubles, Floats, Ids, Integers, Mask
+from flowseg.base.arrays import Doubles, Floats, Ids, Integers, Mask, u64
 from flowseg.base.jit import inline, kernel
 from flowseg.values import Features, Labels
 
@@ -45,6 +47,12 @@ def interpolate(features: Features, out: Floats) -> Mask | None:
     return None if features.mask is None else valid
 
 
+def stretcher(features: Features, shape: tuple[int, int]) -> Callable[[int, Floats], None]:
+    """For features with no mask: a function that fills channels × some rows, from a top row."""
+    rows, columns = map(_taps, shape, features.shape)
+    return partial(_stretch, features.data, rows, columns)
+
+
 def interpolated_means(features: Features, regions: Labels) -> Doubles:
     """For each id from 0, the mean over its pixels. No features are made at the regions' size."""
     sums = np.zeros((regions.highest + 1, len(features.data) + 1))
@@ -81,6 +89,24 @@ def _interpolate(
         for channel in range(len(out)):
             for x in range(scales.size):
                 out[channel, y, x] = _blend(row, columns, x, channel) * scales[x]
+
+
+@kernel
+def _stretch(planes: Floats, rows: _Taps, columns: _Taps, top: int, out: Floats) -> None:
+    """Each given row is widened once, and the rows between are blends of two such."""
+    wide = np.empty((2, out.shape[2]), np.float32)
+    for channel in range(len(planes)):
+        widened = -1
+        for y in range(out.shape[1]):
+            before, after, share = rows.before[top + y], rows.after[top + y], rows.shares[top + y]
+            for row in range(max(before, widened + 1), after + 1):
+                given, result, widened = planes[channel, row], wide[row % 2], row
+                for x in range(result.size):
+                    left, right = given[u64(columns.before[x])], given[u64(columns.after[x])]
+                    result[x] = left + columns.shares[x] * (right - left)
+            above, below, result = wide[before % 2], wide[after % 2], out[channel, y]
+            for x in range(result.size):
+                result[x] = above[x] + share * (below[x] - above[x])
 
 
 @kernel

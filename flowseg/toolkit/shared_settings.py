@@ -19,11 +19,18 @@ Channels = Annotated[
     AfterValidator(_distinct),
     Role.CHANNELS,
 ]
+Basis = Annotated[
+    tuple[str, ...] | None,
+    Field(min_length=2, description="A centre and then axes, each a line of numbers."),
+]
 CellWidth = Annotated[
     float,
     Field(ge=0.01, le=1000, description="A cell's width in resolutions: ΔE, for CIELAB."),
     Useful(0.5, 6, log=True),
     Role.CELL_WIDTH,
+]
+Edges = Annotated[
+    bool, Field(description="Give each pixel on an edge to the nearer class of its two sides.")
 ]
 Floor = Annotated[
     float,
@@ -38,6 +45,11 @@ ClassCount = Annotated[
 ]
 KeepClasses = Annotated[
     bool, Field(description="Lose no class, as when their number is given."), Role.KEEP_CLASSES
+]
+PixelsPerMm = Annotated[
+    float | None,
+    Field(ge=1e-9, le=1e9, description="The scale, for sizes in mm."),
+    Useful(0.1, 10_000, log=True),
 ]
 RandomSeed = Annotated[int, Field(ge=0, description="Of the random numbers."), Useful(0, 99)]
 Rounds = Annotated[

@@ -4,12 +4,15 @@ from flowseg.graph.value import Laws, Value, array_of
 from flowseg.values.curves import Curves
 from flowseg.values.density import Density, Plane
 from flowseg.values.depth import Depth
+from flowseg.values.examples import Examples, Lessons
 from flowseg.values.features import Features, Lab, Munsell, Normals
 from flowseg.values.image import Image
-from flowseg.values.labels import Labels
+from flowseg.values.labels import Labels, Objects
+from flowseg.values.layered import Layered
 from flowseg.values.merging import Borders, Hierarchy, Histograms, Means
 from flowseg.values.mixture import Mixture
 from flowseg.values.model import Model
+from flowseg.values.network import Network
 from flowseg.values.outlier_curve import OutlierCurve
 from flowseg.values.outlines import Outlines
 from flowseg.values.picture import Picture
@@ -25,6 +28,7 @@ __all__ = [
     "Curves",
     "Density",
     "Depth",
+    "Examples",
     "Features",
     "Hierarchy",
     "Histograms",
@@ -32,11 +36,15 @@ __all__ = [
     "Lab",
     "Labels",
     "Laws",
+    "Layered",
+    "Lessons",
     "Means",
     "Mixture",
     "Model",
     "Munsell",
+    "Network",
     "Normals",
+    "Objects",
     "OutlierCurve",
     "Outlines",
     "Overlaps",

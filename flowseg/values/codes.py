@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from flowseg.base.arrays import Mask
-from flowseg.errors import InputError
+from flowseg.errors import USE_BANDS, InputError
 
 _TWELVE_BITS = 4096
 _GIVE_BITS = "Give its depth with --bits N (bits=N in Python)"
@@ -94,6 +94,6 @@ def split_channels(array: NDArray[Any], white: int | None = None) -> tuple[NDArr
     if not is_like_alpha(array[..., -1], white):
         raise InputError(
             f"the last of its {array.shape[2]} channels is not like alpha, and nothing says what "
-            "it is. Leave it out, or if it is alpha, give a PNG or a Pillow image."
+            "it is. Leave it out, or if it is alpha, give a PNG or a Pillow image. " + USE_BANDS
         )
     return array[..., :-1], array[..., -1]

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 from flowseg.base import srgb
 from flowseg.base.arrays import Bytes, Mask
 from flowseg.drawing import rasters
-from flowseg.errors import InputError
+from flowseg.errors import USE_BANDS, InputError
 from flowseg.graph.value import Laws, Value, array_of
 from flowseg.values import codes
 from flowseg.values.raster import Raster
@@ -37,7 +37,7 @@ class Image(Raster):
         if pixels.ndim != 3 or not 1 <= pixels.shape[2] <= 4 or pixels.size == 0:
             raise InputError(
                 f"An array of shape {np.shape(array)} is no picture. Give rows × columns, "
-                "or rows × columns × 1 to 4 channels (grey or RGB, then alpha)."
+                "or rows × columns × 1 to 4 channels (grey or RGB, then alpha). " + USE_BANDS
             )
         if pixels.dtype.kind not in "biuf":
             raise InputError(f"An array of {pixels.dtype} is no picture. Give numbers.")

@@ -100,3 +100,7 @@ class Labels(Raster):
 
     def png(self, context: Sequence[Value] = ()) -> bytes:
         return rasters.png(self.thumbnail())
+
+
+class Objects(Labels):
+    """Labels whose ids number things, and mean nothing from one picture to the next."""

@@ -1,6 +1,7 @@
 import html
+import re
 from collections.abc import Mapping, Sequence
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import PIL.ImageColor
@@ -11,6 +12,7 @@ from flowseg.base.arrays import Doubles
 from flowseg.errors import InputError
 from flowseg.graph.value import Laws, Value
 from flowseg.values.mixture import Mixture
+from flowseg.values.network import Network
 
 Colour = str | Sequence[int]
 
@@ -18,11 +20,11 @@ Colour = str | Sequence[int]
 class Model(Value):
     """Fixed classes to apply to many pictures. Components that share a name are one class."""
 
-    mixture: Mixture
+    classifier: Mixture | Network
     names: tuple[str, ...]
-    """One for each component."""
+    """One for each component of a mixture, or each class of a network."""
     features: str | None = None
-    """The pipeline from a picture to the mixture's channels, as JSON. None is plain CIELAB."""
+    """The pipeline from a picture to the classifier's channels, as JSON. None is plain CIELAB."""
     max_distance: float | None = None
     """Reject what is this far from every component's mean: in ΔE, for CIELAB."""
     needs_mask: bool = False
@@ -34,36 +36,61 @@ class Model(Value):
         means = np.reshape([lab_of_colour(colour) for colour in colours.values()], (-1, 3))
         return cls(Mixture.of_centres(means, ("L", "a", "b")), tuple(colours), None, max_distance)
 
-    @staticmethod
-    def default_names(count: int) -> tuple[str, ...]:
-        """What components are called until someone names them."""
-        return tuple(f"class {label}" for label in range(1, count + 1))
+    @classmethod
+    def unnamed(cls, classifier: Mixture | Network) -> Self:
+        """With the names that classes have until someone gives them others."""
+        labels = range(1, len(classifier) + 1)
+        taught = classifier.labels if isinstance(classifier, Network) else None
+        return cls(classifier, tuple(f"class {label}" for label in taught or labels))
+
+    @property
+    def legend(self) -> dict[int, str]:
+        """Each class's name, by its label.
+
+        A mixture's are numbered from 1. A network's keep their examples' ids, or the first such.
+        """
+        names = dict.fromkeys(self.names)
+        if isinstance(self.classifier, Mixture):
+            return dict(enumerate(names, 1))
+        return {self.classifier.labels[self.names.index(name)]: name for name in names}
 
     @property
     def classes(self) -> tuple[str, ...]:
-        """The names of labels 1, 2 and so on."""
-        return tuple(dict.fromkeys(self.names))
+        """The names, in the order of their labels."""
+        return tuple(name for _, name in sorted(self.legend.items()))
 
     @property
     def is_named(self) -> bool:
-        return self.names != self.default_names(len(self.names))
+        """A class that was drawn in a colour is called that until it is named."""
+        usual = self.unnamed(self.classifier).names
+        return any(
+            a != b and not re.fullmatch("#[0-9a-f]{6}", a) for a, b in zip(self.names, usual)
+        )
 
-    def renamed(self, names: Mapping[int, str]) -> Self:
-        """Name classes by their labels. Giving several the same name merges them."""
-        if unknown := set(names) - set(range(1, len(self.classes) + 1)):
-            raise InputError(f"There is no class {unknown.pop()}, only 1 to {len(self.classes)}.")
-        renamed = (names.get(self.classes.index(name) + 1, name) for name in self.names)
-        return self.replace(names=tuple(renamed))
+    def renamed(self, names: Mapping[Any, str]) -> Self:
+        """Name classes by their labels, or by their names so far. A shared name merges them."""
+        legend = self.legend
+        for key, name in names.items():
+            if key not in legend and key not in self.names:
+                listed = ", ".join(f"{label} ({name})" for label, name in legend.items())
+                raise InputError(f"There is no class {key}, only {listed}.")
+            if not (isinstance(name, str) and name):
+                raise InputError(f"The name of class {key} must be some text, not {name!r}.")
+        changes = {legend.get(key, key): name for key, name in names.items()}
+        return self.replace(names=tuple(changes.get(name, name) for name in self.names))
 
     def layout(self) -> Laws:
-        yield "each component has a name", len(self.names) == len(self.mixture)
+        yield "each component has a name", len(self.names) == len(self.classifier)
+        has_means = isinstance(self.classifier, Mixture)
+        yield "only a mixture has a max_distance", has_means or self.max_distance is None
 
     def laws(self) -> Laws:
         distance = self.max_distance
         yield "max_distance is positive and finite", distance is None or 0 < distance < np.inf
 
     def _repr_html_(self) -> str:
-        return f"<ol>{''.join(f'<li>{html.escape(name)}</li>' for name in self.classes)}</ol>"
+        items = (f'<li value="{k}">{html.escape(name)}</li>' for k, name in self.legend.items())
+        return f"<ol>{''.join(items)}</ol>"
 
 
 def lab_of_colour(colour: Colour) -> Doubles:

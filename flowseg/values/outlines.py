@@ -41,7 +41,8 @@ class Outlines(Value):
 
         `classification` is where QuPath looks for an object's class.
         """
-        names, labels = dict(enumerate(self.names, 1)), np.unique(self.labels)
+        names = {label: name for label, name in enumerate(self.names, 1) if name}
+        labels = np.unique(self.labels)
         colours = dict(zip(labels.tolist(), distinct_colours(labels).tolist()))
         features = []
         for region, (label, rings) in enumerate(self.polygons(), 1):

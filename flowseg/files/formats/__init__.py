@@ -6,11 +6,12 @@ from typing import BinaryIO
 
 from flowseg.errors import InputError
 from flowseg.files.formats.heif import open_avif, open_heic
-from flowseg.files.formats.npy import open_numpy
+from flowseg.files.formats.npy import open_numpy, open_numpy_bands
 from flowseg.files.formats.pillow import open_bmp, open_gif, open_jpeg, open_webp
 from flowseg.files.formats.png import open_png
 from flowseg.files.formats.pnm import open_pnm
 from flowseg.files.formats.tiff import open_tiff
+from flowseg.files.formats.tiff_bands import open_tiff_bands
 from flowseg.files.raw import CAMERA_RAW, Header, PageChooser
 
 Opener = Callable[[BinaryIO, PageChooser], Header]
@@ -26,6 +27,8 @@ FORMATS: dict[str, tuple[bytes, Opener]] = {
     "PNM": (rb"P[1-7]\s", open_pnm),
     "NumPy": (rb"\x93NUMPY|PK\x03\x04.{26}[^/]{1,60}\.npy", open_numpy),
 }
+BAND_FORMATS = {"TIFF": open_tiff_bands, "NumPy": open_numpy_bands}
+"""Those that can hold any number of bands."""
 SUFFIXES = {
     *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".tif", ".tiff", ".webp", ".avif", ".heic"),
     *(".heif", ".bmp", ".gif", ".pbm", ".pgm", ".ppm", ".pnm", ".pam", ".npy", ".npz"),

@@ -1,14 +1,27 @@
 """NumPy's .npy and .npz."""
 
+import math
 import zipfile
 from typing import BinaryIO, cast
 
 from numpy.lib import format as npy
 
+from flowseg.files.cubes import Cube, CubeHeader
 from flowseg.files.raw import Header, PageChooser, Raw, picture_shape
 
 
 def open_numpy(file: BinaryIO, choose: PageChooser) -> Header:
+    file, shape = _chosen_array(file, choose)
+    rows, columns, _ = picture_shape(shape)
+    return Header(rows * columns, lambda: Raw.of_array(npy.read_array(file)))
+
+
+def open_numpy_bands(file: BinaryIO, choose: PageChooser, band_axis: str | None) -> CubeHeader:
+    file, shape = _chosen_array(file, choose)
+    return CubeHeader(math.prod(shape), lambda: Cube.of_array(npy.read_array(file), band_axis))
+
+
+def _chosen_array(file: BinaryIO, choose: PageChooser) -> tuple[BinaryIO, tuple[int, ...]]:
     if file.read(2) == b"PK":
         archive = zipfile.ZipFile(file)
         names = ["xyz.npy"] if "xyz.npy" in archive.namelist() else archive.namelist()
@@ -18,6 +31,5 @@ def open_numpy(file: BinaryIO, choose: PageChooser) -> Header:
     file.seek(0)
     is_short = npy.read_magic(file) == (1, 0)
     shape = (npy.read_array_header_1_0 if is_short else npy.read_array_header_2_0)(file)[0]
-    rows, columns, _ = picture_shape(shape)
     file.seek(0)
-    return Header(rows * columns, lambda: Raw.of_array(npy.read_array(file)))
+    return file, shape

@@ -29,7 +29,8 @@ _PREMULTIPLIED, _STRAIGHT = 1, 2
 _JPEG = ("JPEG", "OJPEG")
 
 
-def open_tiff(file: BinaryIO, choose: PageChooser) -> Header:
+def directories_of(file: BinaryIO) -> tuple[Any, list[Any]]:
+    """The file, opened, and all its directories."""
     from tifffile import TiffFile
 
     logging.getLogger("tifffile").addFilter(_is_not_about_nodata)
@@ -39,15 +40,19 @@ def open_tiff(file: BinaryIO, choose: PageChooser) -> Header:
         raise ValueError("it has no pages")
     if any(map(tiff_tags.is_camera_raw, every)):
         raise InputError(CAMERA_RAW)
+    return tiff, every
+
+
+def open_tiff(file: BinaryIO, choose: PageChooser) -> Header:
+    tiff, every = directories_of(file)
     pages = [page for page in every if not (page.is_reduced or _is_mask(page))] or every[:1]
     if len(pages) == 1:
         page, plane = pages[0], choose(pages[0].imagedepth * _planes_behind(tiff, pages[0]))
     else:
         planes = [(page, plane) for page in pages for plane in range(page.imagedepth)]
         page, plane = planes[choose(len(planes))]
-    mask = _mask_of(page, every)
     pixels = page.imagelength * page.imagewidth * page.imagedepth
-    return Header(pixels, lambda: _decode(page, plane, mask))
+    return Header(pixels, lambda: _decode(page, plane, every))
 
 
 def _is_not_about_nodata(record: logging.LogRecord) -> bool:
@@ -95,7 +100,7 @@ def _stored(page: Any, plane: int = 0) -> NDArray[Any]:
     return np.reshape(np.moveaxis(stored, 0, -1), (page.imagelength, page.imagewidth, -1))
 
 
-def _decode(page: Any, plane: int, mask: Any) -> Raw:
+def _decode(page: Any, plane: int, every: list[Any]) -> Raw:
     model, compression = tiff_tags.colour_model(page), getattr(page.compression, "name", "")
     has_other_inks = model == "SEPARATED" and page.tags.valueof("InkSet", 1) != 1
     if model not in _SPACES or has_other_inks or (model == "YCBCR" and compression not in _JPEG):
@@ -123,11 +128,17 @@ def _decode(page: Any, plane: int, mask: Any) -> Raw:
         orientation=int(page.tags.valueof("Orientation", 1)),
         encoding=tiff_tags.encoding(page),
     )
-    if mask is not None:
-        raw = raw.within(_stretched(_stored(mask)[..., 0] > 0, samples.shape[:2]))
-    if compression == "LERC" and stored.dtype.kind == "f":
-        raw = raw.within(_valid_in_lerc(page))
+    for present in marked_present(page, every):
+        raw = raw.within(present)
     return _with_extra_samples(raw, stored[..., colours:], kinds)
+
+
+def marked_present(page: Any, every: list[Any]) -> Iterator[Mask]:
+    """The pixels that a mask directory keeps, and those that LERC's mask keeps."""
+    if (mask := _mask_of(page, every)) is not None:
+        yield _stretched(_stored(mask)[..., 0] > 0, (page.imagelength, page.imagewidth))
+    if getattr(page.compression, "name", "") == "LERC" and page.dtype.kind == "f":
+        yield _valid_in_lerc(page)
 
 
 def _segments(page: Any) -> Iterator[tuple[bytes, int]]:
@@ -170,7 +181,8 @@ def _with_extra_samples(raw: Raw, extra: NDArray[Any], kinds: Sequence[int]) -> 
         bands = raw.samples.shape[2] + extra.shape[2]
         raise InputError(
             f"it has {bands} channels that are not known to be colours and alpha. "
-            "Export one of them, or three as RGB (in GDAL, with PHOTOMETRIC=RGB)."
+            "Use the pipeline bands, or export one of them, or three as RGB (in GDAL, with "
+            "PHOTOMETRIC=RGB)."
         )
     raw = replace(raw, alpha=alpha)
     return raw.straightened() if kind == _PREMULTIPLIED else raw

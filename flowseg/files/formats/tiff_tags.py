@@ -1,5 +1,6 @@
 """What a TIFF directory declares, in the standard's tags and in those of GDAL and microscopes."""
 
+import html
 import re
 from dataclasses import replace
 from typing import Any
@@ -68,17 +69,38 @@ def band_order(page: Any) -> list[int]:
     )
 
 
-def not_nodata(page: Any, samples: NDArray[Any]) -> Mask | None:
-    """A pixel is absent if all its bands have GDAL's nodata value: one alone may just be dark."""
+def nodata_in(page: Any, samples: NDArray[Any]) -> Mask | None:
+    """Which of rows × columns × bands have GDAL's nodata value, if it names one."""
     text = _gdal_item(page, "NODATA_VALUES") or _tag(page, "GDAL_NODATA")
     if not str(text or "").strip():
         return None
     values = np.array(text.replace(",", ".").split()[: samples.shape[2]], np.float64)
     if samples.dtype.kind != "f":
-        return np.asarray((samples != values).any(axis=2))
+        return np.asarray(samples == values)
     # The text may have fewer digits than the number, as in -3.40282e+38.
-    is_nodata = np.isclose(samples, values, rtol=1e-5 * (np.abs(values) > 1e30) + 1e-7, atol=0)
+    slack = 1e-5 * (np.abs(values) > 1e30) + 1e-7
+    return np.asarray(np.isclose(samples, values, rtol=slack, atol=0))
+
+
+def not_nodata(page: Any, samples: NDArray[Any]) -> Mask | None:
+    """A pixel is absent if all its bands have GDAL's nodata value: one alone may just be dark."""
+    if (is_nodata := nodata_in(page, samples)) is None:
+        return None
     return np.asarray(~(is_nodata.all(axis=2) | np.isnan(samples).any(axis=2)))
+
+
+def band_descriptions(page: Any) -> dict[int, str]:
+    """GDAL's, or else the colours that it calls them."""
+    items = re.findall(r"<Item ([^>]*)>([^<]*)<", str(_tag(page, "GDAL_METADATA")))
+    found = {}
+    for role in ("colorinterp", "description"):
+        for attributes, text in items:
+            band = re.search(r'sample="(\d+)"', attributes)
+            if band and f'role="{role}"' in attributes and text not in ("Undefined", "Gray"):
+                # GDAL escapes its items twice.
+                text = html.unescape(html.unescape(text))
+                found[int(band[1])] = text.lower() if role == "colorinterp" else text
+    return found
 
 
 def encoding(page: Any) -> Encoding:

@@ -1,7 +1,7 @@
 """Swapping and skipping nodes, for `extends`, the command line and Python alike."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -108,6 +108,26 @@ def skip(spec: Spec, name: str, place: Place) -> Problem | None:
         if owner(source) != name or source in spec.forwards
     }
     return None
+
+
+def without_inputs(spec: Spec, names: Collection[str]) -> Spec:
+    """Without these, and the nodes and outputs that need them. Optional ports are left open."""
+    if not names:
+        return spec
+    spec, gone = spec.copy(), set(names)
+    spec.inputs = {name: kind for name, kind in spec.inputs.items() if name not in gone}
+    spec.optional -= gone
+    while gone:
+        spec.outputs = {key: to for key, to in spec.outputs.items() if owner(to) not in gone}
+        lost, gone = gone, set()
+        for name, step in list(spec.steps.items()):
+            wires = {port: to for port, to in step.wires.items() if owner(to) not in lost}
+            opened = [step.node.ports.get(p) for p in step.wires if step.node and p not in wires]
+            spec.steps[name] = replace(step, wires=wires)
+            if not all(port and port.optional for port in opened):
+                del spec.steps[name]
+                gone.add(name)
+    return spec
 
 
 def follow_forwards(spec: Spec) -> None:

@@ -145,6 +145,9 @@ class Loader:
     def _add_input(self, spec: Spec, name: str, kind: Any, place: Place) -> None:
         types = self.vocabulary.types
         spec.places["inputs", name] = place
+        spec.optional -= {name}
+        if isinstance(kind, str) and kind.endswith("?"):
+            kind, spec.optional = kind.removesuffix("?"), spec.optional | {name}
         if kind is None:
             spec.inputs.pop(name, None)
         elif name in ("cache", "keep"):
@@ -212,6 +215,7 @@ class Loader:
         for port in [port for port, to in given.wires.items() if to and port not in inner.inputs]:
             text = f'{where}the pipeline has no input "{port}".'
             self._report(given.place("in", port), text, suggest(port, inner.inputs))
+        inner = edits.without_inputs(inner, [p for p in inner.optional if not wires.get(p)])
         for port in [port for port in inner.inputs if not wires.get(port)]:
             mend = f"Add in: {{{port}: SOURCE}}."
             self._report(given.place(), f'{where}port "{port}" is not wired.', mend)

@@ -21,9 +21,8 @@ def pipeline_schema(vocabulary: Vocabulary) -> dict[str, Any]:
     schema = PipelineFile.model_json_schema()
     parts = schema["properties"]
     parts["extends"]["anyOf"] = named
-    parts["inputs"]["anyOf"][0]["additionalProperties"] = {
-        "enum": [*sorted(vocabulary.types), None]
-    }
+    types = [name + mark for name in sorted(vocabulary.types) for mark in ("", "?")]
+    parts["inputs"]["anyOf"][0]["additionalProperties"] = {"enum": [*types, None]}
     parts["nodes"]["anyOf"][0]["additionalProperties"] = entry
     dialect = "http://json-schema.org/draft-07/schema#"
     return {"$schema": dialect, **schema, "title": "flowseg pipeline", "definitions": definitions}

@@ -28,7 +28,10 @@ def as_data(spec: Spec, plan: Plan | None = None) -> dict[str, Any]:
     data: dict[str, Any] = {"format": FORMAT}
     if spec.description:
         data["description"] = spec.description
-    data["inputs"] = {name: kind and kind.__name__ for name, kind in spec.inputs.items()}
+    data["inputs"] = {
+        name: kind and kind.__name__ + "?" * (name in spec.optional)
+        for name, kind in spec.inputs.items()
+    }
     return data | {"nodes": nodes, "outputs": dict(spec.outputs)}
 
 

@@ -3,14 +3,12 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from flowseg.errors import InputError
 from flowseg.graph.node import node
 from flowseg.graph.settings import Useful
-from flowseg.toolkit.axes import Projection, principal_axes
+from flowseg.toolkit.axes import ENOUGH_POINTS, Projection, principal_axes
 from flowseg.toolkit.pixels import drawn_indices
+from flowseg.toolkit.shared_settings import Basis
 from flowseg.values import Features
-
-ENOUGH_POINTS = 8192
 
 
 @node
@@ -20,10 +18,7 @@ def principal_components(
     count: Annotated[
         int, Field(ge=1, le=256, description="How many, at most."), Useful(2, 48, log=True)
     ] = 16,
-    basis: Annotated[
-        tuple[str, ...] | None,
-        Field(min_length=2, description="A centre and then axes, each a line of numbers."),
-    ] = None,
+    basis: Basis = None,
 ) -> Features:
     """The directions in which the features vary most, as the channels pc1, pc2 and so on.
 
@@ -38,22 +33,8 @@ def principal_components(
         is_all = len(drawn) == planar.shape[1]
         projection = principal_axes(planar if is_all else planar.take(drawn, axis=1), count)
     else:
-        projection = _from_basis(basis, len(planar), count)
+        projection = Projection.from_lines(basis, len(planar), count)
     data = projection.of(planar)
     names = tuple(f"pc{index + 1}" for index in range(len(data)))
     resolution = (min(features.resolution),) * len(data)
     return Features(data.reshape(-1, *features.shape), names, resolution, features.mask)
-
-
-def as_basis(projection: Projection) -> list[str]:
-    return [" ".join(f"{number:.6g}" for number in row) for row in np.vstack(projection)]
-
-
-def _from_basis(basis: tuple[str, ...], channels: int, count: int) -> Projection:
-    try:
-        rows = np.loadtxt(basis, np.float32, ndmin=2)
-    except ValueError as error:
-        raise InputError(f"`basis` is not lines of numbers: {error}") from None
-    if len(rows) < 2 or rows.shape[1] != channels or not np.isfinite(rows).all():
-        raise InputError(f"each line of `basis` needs a number for each of {channels} channels.")
-    return Projection(rows[0], rows[1 : count + 1])

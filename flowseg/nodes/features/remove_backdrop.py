@@ -33,6 +33,9 @@ def remove_backdrop(
     scanner_edges: Annotated[
         bool, Field(description="Drop thin grey strips along the sides, and look past dark ones.")
     ] = True,
+    enclosed: Annotated[
+        bool, Field(description="Mask its colour inside objects, or between them, too.")
+    ] = False,
     largest: Annotated[bool, Field(description="Keep only the largest object.")] = False,
     trim: Annotated[
         int, Field(ge=0, le=1000, description="Pixels to take off objects' rims."), Useful(0, 10)
@@ -52,7 +55,8 @@ def remove_backdrop(
         is_unlike = squares > tolerance * tolerance
         if scanner_edges:
             is_unlike &= ~edge_strips(lab, is_unlike)
-        keep &= ~pieces_touching(keep & ~is_unlike, ring_at(lab.shape, 0))
+        is_like = keep & ~is_unlike
+        keep &= ~(is_like if enclosed else pieces_touching(is_like, ring_at(lab.shape, 0)))
         _peel_halo(keep, image.valid & ~keep, squares)
         keep = settle_edges(lab, keep.astype(np.int32)).astype(np.bool_)
     if trim:

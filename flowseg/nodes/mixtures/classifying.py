@@ -2,16 +2,16 @@
 
 from typing import Annotated
 
+import numpy as np
 from pydantic import Field
 
+from flowseg.errors import InputError
 from flowseg.graph.node import node
 from flowseg.graph.settings import Useful
 from flowseg.toolkit import settle_edges
-from flowseg.values import Features, Labels, Mixture, Model
-
-Edges = Annotated[
-    bool, Field(description="Give each pixel on an edge to the nearer class of its two sides.")
-]
+from flowseg.toolkit.layers import labels_by_network
+from flowseg.toolkit.shared_settings import Edges
+from flowseg.values import Features, Image, Labels, Mixture, Model
 
 
 @node(store=False, keeps_classes=True)
@@ -24,6 +24,7 @@ def classify(features: Features, mixture: Mixture, *, edges: Edges = False) -> L
 def classify_by_model(
     features: Features,
     model: Model,
+    image: Image | None = None,
     *,
     max_distance: Annotated[
         float | None,
@@ -36,9 +37,20 @@ def classify_by_model(
     ] = None,
     edges: Edges = True,
 ) -> Labels:
-    """Label each pixel with its class in a model, which means the same in every picture."""
-    components = _components(features, model.mixture, edges, max_distance or model.max_distance)
-    return components.relabelled([0, *(model.classes.index(name) + 1 for name in model.names)])
+    """Label each pixel with its class in a model, which means the same in every picture.
+
+    A taught model's edges are judged in `image`, as by classify_by_network.
+    """
+    classifier, label_of = model.classifier, {name: k for k, name in model.legend.items()}
+    labels = [label_of[name] for name in model.names]
+    if isinstance(classifier, Mixture):
+        radius = max_distance or model.max_distance
+        return _components(features, classifier, edges, radius).relabelled([0, *labels])
+    if max_distance:
+        raise InputError("a taught model has no means, so it takes no max_distance.")
+    table = np.zeros(max(classifier.labels) + 1, np.int32)
+    table[list(classifier.labels)] = labels
+    return labels_by_network(features, classifier, edges, image).relabelled(table)
 
 
 def _components(

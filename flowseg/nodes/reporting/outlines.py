@@ -20,13 +20,14 @@ def outlines(labels: Labels, model: Model | None = None) -> Outlines:
         for region, (rows, columns) in enumerate(scipy.ndimage.find_objects(regions.ids), 1)
     ]
     rings = [ring for polygon in polygons for ring in polygon]
+    names = {} if model is None else model.legend
     return Outlines(
         np.concatenate([np.zeros((0, 2), np.int32), *rings]),
         np.cumsum([len(ring) for ring in rings]),
         np.cumsum([len(polygon) for polygon in polygons]),
         classes_of(regions, labels)[1:],
         labels.shape[::-1],
-        () if model is None else model.classes,
+        tuple(names.get(label, "") for label in range(1, max(names, default=0) + 1)),
     )
 
 

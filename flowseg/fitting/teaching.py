@@ -1,0 +1,146 @@
+"""One network from the examples of many pictures, with an account of how well it does."""
+
+import logging
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from flowseg.base import threads
+from flowseg.base.arrays import Doubles
+from flowseg.errors import InputError, UsageError
+from flowseg.fitting.passes import Passes
+from flowseg.fitting.pooling import in_common_ids, joined, thinned
+from flowseg.graph.plan import Plan
+from flowseg.jobs.sources import Sources
+from flowseg.values import Lessons, Model, Network, Table
+
+_FOLDS = 5
+_MOST_ROWS = 500_000
+
+
+class Taught(NamedTuple):
+    model: Model
+    pictures: int
+    """How many had examples."""
+    confusions: Doubles
+    """Pixels of each class's examples × the class given by a network that did not see them."""
+    drawn_on: list[tuple[int, ...]]
+    """For each picture with examples, its classes."""
+    doubts: Table
+
+    def scores(self, model: Model) -> Table:
+        """For the classes of this model, or of the same one renamed."""
+        assert isinstance(model.classifier, Network)
+        legend, names = model.legend, dict(zip(model.classifier.labels, model.names))
+        members = np.array([[name == own for own in model.names] for name in legend.values()])
+        confusions = members @ self.confusions @ members.T
+        shared, true, found = np.diag(confusions), confusions.sum(axis=1), confusions.sum(axis=0)
+        drawn = Counter(name for labels in self.drawn_on for name in {names[k] for k in labels})
+        pictures = np.array([drawn[name] for name in legend.values()])
+        columns: dict[str, Any] = {"label": list(legend), "name": list(legend.values())}
+        columns |= {"pictures": pictures, "pixels": np.rint(true).astype(int)}
+        columns["iou"] = np.where(pictures > 1, shared / (true + found - shared), np.nan)
+        return Table(columns)
+
+
+def teach(
+    passes: Passes, sources: Sources, examples: Sequence[str], sampling: Plan, fitting: Plan
+) -> Taught:
+    """Pictures without examples are only looked at, to tell which the model is least sure of."""
+    if len(examples) != 1 or len(sampling.wanted) != 1:
+        raise UsageError("To be fitted, a Network must learn from one input of Examples.")
+    (port,), (source,) = examples, sampling.wanted
+    having, lacking = sources.parted_by(port)
+    if not len(having):
+        raise InputError(f'No picture has "{port}". {sources[0].fault}')
+    _point_out_unpaired(having, port)
+    names, parts = [], []
+    for case, product in passes.over(having, sampling):
+        names.append(case.name)
+        parts.append(thinned(product[source], _MOST_ROWS // len(having)))
+    if not parts:
+        raise passes.failure()
+    parts = in_common_ids(parts)
+    taught = [part for part in parts if part.labels]
+    _require_two_classes(taught)
+
+    def train(left_out: int) -> Network:
+        kept = (part for index, part in enumerate(taught) if index % _FOLDS != left_out)
+        return passes.once(fitting, {source: joined(list(kept))}, is_observed=left_out < 0)  # type: ignore[no-any-return]
+
+    folds = range(min(len(taught), _FOLDS) if len(taught) > 1 else 0)
+    networks = threads.each(train, [-1, *folds])
+    whole, others = networks[0], networks[1:] or networks
+    confusions = np.zeros((len(whole), len(whole)))
+    for index, part in enumerate(taught):
+        confusions += _confusions(others[index % _FOLDS], part, whole.labels)
+    doubts = [_doubt(networks, part) for part in parts]
+    has_examples = [bool(part.labels) for part in parts]
+    for case, product in passes.over(lacking, _without(sampling, port), "Checking"):
+        names.append(case.name)
+        doubts.append(_doubt(networks, product[source]))
+        has_examples.append(False)
+    columns = {"picture": names, "doubt": doubts, "has_examples": has_examples}
+    order = np.argsort(-np.array(doubts), kind="stable")
+    ranked = Table({name: np.array(column)[order] for name, column in columns.items()})
+    model = Model.unnamed(whole)
+    if colours := parts[0].colours:
+        model = model.renamed({label: colours[label - 1] for label in whole.labels})
+    return Taught(model, len(taught), confusions, [part.labels for part in taught], ranked)
+
+
+def _point_out_unpaired(having: Sources, port: str) -> None:
+    """A slip in a name would otherwise lose a picture's strokes in silence."""
+    if port in having.partners:
+        used = {Path(case.files[port].path) for case in having if port in case.files}
+        pictures = {picture.path for picture in having.pictures}
+        if unpaired := sorted({*having.partners[port].files} - used - pictures):
+            more = f" and {len(unpaired) - 1} more" * (len(unpaired) > 1)
+            logging.getLogger("flowseg").warning(
+                f"No picture goes with {unpaired[0]}{more}, so that is not learned from."
+            )
+
+
+def _require_two_classes(taught: Sequence[Lessons]) -> None:
+    labels = {label for part in taught for label in part.labels}
+    if len(labels) < 2:
+        raise InputError(
+            f"The examples have {'only one class' if labels else 'no class'}, and two are needed. "
+            "0, black and transparent pixels are unlabelled, so mark the backdrop too."
+        )
+
+
+def _without(plan: Plan, port: str) -> Plan:
+    tasks = {
+        name: replace(task, wires={key: to for key, to in task.wires.items() if to != port})
+        for name, task in plan.tasks.items()
+    }
+    return Plan(
+        {name: kind for name, kind in plan.inputs.items() if name != port}, tasks, plan.wanted
+    )
+
+
+def _confusions(network: Network, lessons: Lessons, labels: Sequence[int]) -> Doubles:
+    rows = lessons.ids > 0
+    true, found = np.searchsorted(
+        labels, [lessons.ids[rows], network.decide(lessons.points[rows].T)]
+    )
+    counts = np.bincount(true * len(labels) + found, lessons.counts[rows], len(labels) ** 2)
+    return np.reshape(counts, (len(labels), -1)).astype(np.float64)
+
+
+def _doubt(networks: Sequence[Network], lessons: Lessons) -> float:
+    """The share of a picture that the networks together expect to get wrong.
+
+    One alone is as sure of a colour that it never saw as of any. Those of the folds disagree there.
+    """
+    labels, planar = networks[0].labels, lessons.points.T
+    votes = np.zeros((len(labels), len(lessons)))
+    for network in networks:
+        votes[np.searchsorted(labels, network.labels)] += network.probabilities(planar)
+    wrong = 1 - votes.max(axis=0) / len(networks)
+    return float((wrong * lessons.counts).sum() / max(lessons.counts.sum(), 1))

@@ -1,0 +1,1 @@
+"""What pipelines/bands.yaml needs besides the stages of `colours`."""

@@ -1,0 +1,56 @@
+"""Reading every layer of Layered features at full size, a strip at a time."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+import numpy as np
+
+from flowseg.base import threads
+from flowseg.base.arrays import Floats
+from flowseg.toolkit.edge_pixels import settle_edges
+from flowseg.toolkit.interpolation import stretcher
+from flowseg.toolkit.pixels import lab_of
+from flowseg.values import Features, Image, Labels, Layered, Network
+from flowseg.values.channels import indices_of
+
+Result = TypeVar("Result")
+_STRIP_PIXELS = 32_768
+
+
+def over_strips(features: Layered, work: Callable[[Floats, int], Result]) -> list[Result]:
+    """Call `work` with every channel × some pixels, and the flat index of the first of those."""
+    height, width = features.shape
+    rows = max(_STRIP_PIXELS // width, 1)
+    stretchers = [stretcher(layer, features.shape) for layer in features.layers]
+    ends = np.cumsum([len(each.channels) for each in (features, *features.layers)]).tolist()
+
+    def on_strip(top: int) -> Result:
+        strip = np.empty((ends[-1], min(rows, height - top), width), np.float32)
+        strip[: ends[0]] = features.data[:, top : top + rows]
+        for stretch, start, stop in zip(stretchers, ends, ends[1:]):
+            stretch(top, strip[start:stop])
+        return work(strip.reshape(len(strip), -1), top * width)
+
+    return threads.each(on_strip, range(0, height, rows))
+
+
+def labels_by_network(
+    features: Features, network: Network, edges: bool, image: Image | None
+) -> Labels:
+    """With `edges`, they are settled in the image's CIELAB, or else in the features."""
+    layered, ids = Layered.of(features), np.empty(features.shape, np.int32)
+    order = indices_of(network.channels, layered.every_channel, "features")
+    is_in_order = network.channels == layered.every_channel
+
+    def decide(planar: Floats, first: int) -> None:
+        decided = network.decide(planar if is_in_order else planar[order])
+        ids.ravel()[first : first + decided.size] = decided
+
+    over_strips(layered, decide)
+    labels = Labels(ids).masked(features.mask)
+    if image is not None:
+        image.require_same_size(labels)
+    if not edges:
+        return labels
+    judged = features if image is None else lab_of(image).masked(features.mask)
+    return labels.replace(ids=settle_edges(judged, labels.ids))
