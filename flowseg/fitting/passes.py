@@ -17,6 +17,11 @@ from flowseg.values import Value
 @dataclass
 class _SamplingJob(Job[dict[str, Any]]):
     plan: Plan
+    share: float
+
+    @property
+    def weight(self) -> float:
+        return self.share
 
     def product(self, case: Case, outcome: Outcome) -> dict[str, Any]:
         return outcome.values
@@ -29,10 +34,10 @@ class Passes:
     """By the name of each picture that has failed in any pass."""
 
     def over(
-        self, sources: Sources, plan: Plan, description: str = "Sampling"
+        self, sources: Sources, plan: Plan, description: str = "Sampling", weight: float = 1
     ) -> Iterator[tuple[Case, dict[str, Any]]]:
-        """Each picture that does not fail, with what the plan wants of it."""
-        with self.runner.run(_SamplingJob(plan), sources, description) as results:
+        """Each picture that does not fail, with what the plan wants of it. `weight` is a Job's."""
+        with self.runner.run(_SamplingJob(plan, weight), sources, description) as results:
             for done in results:
                 if done.product is None:
                     self.errors[done.case.name] = str(done.error)

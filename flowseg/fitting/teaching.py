@@ -20,6 +20,8 @@ from flowseg.values import Lessons, Model, Network, Table
 
 _FOLDS = 5
 _MOST_ROWS = 500_000
+_WEIGHT = 0.2
+"""Sampling is quick, so only a long batch earns the start of workers."""
 
 
 class Taught(NamedTuple):
@@ -54,12 +56,16 @@ def teach(
     if len(examples) != 1 or len(sampling.wanted) != 1:
         raise UsageError("To be fitted, a Network must learn from one input of Examples.")
     (port,), (source,) = examples, sampling.wanted
+    if len(sources) > 1 and not sources.has_one_for_each(port):
+        raise UsageError(
+            f'One "{port}" cannot be for {len(sources)} pictures. Give a folder of them.'
+        )
     having, lacking = sources.parted_by(port)
     if not len(having):
-        raise InputError(f'No picture has "{port}". {sources[0].fault}')
-    _point_out_unpaired(having, port)
+        raise InputError(f'No picture has "{port}". {sources[0].fault or ""}')
+    _point_out_unpaired(sources, having, port)
     names, parts = [], []
-    for case, product in passes.over(having, sampling):
+    for case, product in passes.over(having, sampling, weight=_WEIGHT):
         names.append(case.name)
         parts.append(thinned(product[source], _MOST_ROWS // len(having)))
     if not parts:
@@ -80,7 +86,7 @@ def teach(
         confusions += _confusions(others[index % _FOLDS], part, whole.labels)
     doubts = [_doubt(networks, part) for part in parts]
     has_examples = [bool(part.labels) for part in parts]
-    for case, product in passes.over(lacking, _without(sampling, port), "Checking"):
+    for case, product in passes.over(lacking, _without(sampling, port), "Checking", _WEIGHT):
         names.append(case.name)
         doubts.append(_doubt(networks, product[source]))
         has_examples.append(False)
@@ -93,11 +99,11 @@ def teach(
     return Taught(model, len(taught), confusions, [part.labels for part in taught], ranked)
 
 
-def _point_out_unpaired(having: Sources, port: str) -> None:
+def _point_out_unpaired(sources: Sources, having: Sources, port: str) -> None:
     """A slip in a name would otherwise lose a picture's strokes in silence."""
     if port in having.partners:
         used = {Path(case.files[port].path) for case in having if port in case.files}
-        pictures = {picture.path for picture in having.pictures}
+        pictures = {picture.path for picture in sources.pictures}
         if unpaired := sorted({*having.partners[port].files} - used - pictures):
             more = f" and {len(unpaired) - 1} more" * (len(unpaired) > 1)
             logging.getLogger("flowseg").warning(

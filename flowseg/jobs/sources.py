@@ -95,7 +95,7 @@ class Sources(Cases):
     def _is_own_mask(self, picture: Listed) -> bool:
         if picture.path and "mask" in self.partners:
             with suppress(InputError):
-                return self.partners["mask"].of(picture.path).resolve() == picture.path.resolve()
+                return _is_file_of(picture, self.partners["mask"].of(picture.path))
         return False
 
     def _require_names(self) -> None:
@@ -142,10 +142,13 @@ class Sources(Cases):
 
     def _lacks(self, name: str, picture: Listed) -> bool:
         try:
-            self._partner(name, picture)
+            partner = self._partner(name, picture)
         except InputError as error:  # any other is reported when the picture runs
             return isinstance(error, NoPartnerError)
-        return False
+        return isinstance(partner, File) and _is_file_of(picture, Path(partner.path))
+
+    def has_one_for_each(self, name: str) -> bool:
+        return name in self.for_each or (name in self.partners and self.partners[name].is_folder)
 
     def __getitem__(self, index: int) -> Case:
         return self.case_of(self.pictures[index])
@@ -173,3 +176,7 @@ class Sources(Cases):
                 "counts for none."
             )
         return File.under(self.reading, partner, is_partner=True) if is_path(partner) else partner
+
+
+def _is_file_of(picture: Listed, file: Path) -> bool:
+    return picture.path is not None and picture.path.resolve() == file.resolve()

@@ -21,7 +21,7 @@ from flowseg.jobs.cases import Case
 from flowseg.jobs.job import Job
 from flowseg.pipeline import Pipeline
 from flowseg.studies.image_results import ImageResult, Thumbnail, VariantResult
-from flowseg.values import Depth, Image, Score, Truth
+from flowseg.values import Depth, Features, Image, Score, Truth
 
 
 class Repeat(NamedTuple):
@@ -58,7 +58,7 @@ class StudyJob(Job[ImageResult]):
         self.shown: dict[str, str] = {}
         """The sources of the inputs' thumbnails, by input."""
         for name, kind in list(merged.inputs.items()):
-            if kind in (Image, Depth, Truth) and ranked is not None:
+            if kind in (Image, Features, Depth, Truth) and ranked is not None:
                 small = Pipeline({name: kind}).add("score/input", nodes.thumbnail, raster=name)
                 self.shown[name] = merged.add(small.plan(["score/input"]))["score/input"]
         wanted = [source for each in self.variants for repeat in each for source in repeat.scores]

@@ -39,6 +39,7 @@ class StudyFile(BaseModel):
     ignore: int | str | list[int] | None = None
     page: int | None = None
     bits: int | None = None
+    band_axis: str | None = None
     mask_keeps: int | str | list[int | str] | None = None
     max_megapixels: float | None = None
     inputs: dict[str, OnePath] = {}

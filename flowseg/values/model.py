@@ -47,17 +47,18 @@ class Model(Value):
     def legend(self) -> dict[int, str]:
         """Each class's name, by its label.
 
-        A mixture's are numbered from 1. A network's keep their examples' ids, or the first such.
+        A mixture's are numbered from 1. A network's keep their examples' ids, the lowest if merged.
         """
-        names = dict.fromkeys(self.names)
         if isinstance(self.classifier, Mixture):
-            return dict(enumerate(names, 1))
-        return {self.classifier.labels[self.names.index(name)]: name for name in names}
+            return dict(enumerate(dict.fromkeys(self.names), 1))
+        pairs = sorted(zip(self.classifier.labels, self.names))
+        lowest = {name: label for label, name in reversed(pairs)}
+        return {label: name for label, name in pairs if label == lowest[name]}
 
     @property
     def classes(self) -> tuple[str, ...]:
         """The names, in the order of their labels."""
-        return tuple(name for _, name in sorted(self.legend.items()))
+        return tuple(self.legend.values())
 
     @property
     def is_named(self) -> bool:
