@@ -5,13 +5,14 @@ import shlex
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import flowseg
 from flowseg.compose.catalogue import BUILT_IN, PLUGINS, known_nodes
-from flowseg.files import read_model
+from flowseg.files import read_image, read_labels, read_model
 from flowseg.graph import reference
-from tests.helpers import ROOT, marked, python, read_csv
+from tests.helpers import ROOT, marked, python, read_csv, save
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -20,7 +21,11 @@ def blocks(page):
     return re.findall(r"^```(\w*)\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
 
 
-@pytest.mark.parametrize("name", marked(str(p.relative_to(ROOT)) for p in PAGES if blocks(p)))
+LEAVES = ROOT / "docs/leaves.md"
+WITH_EXAMPLES = [str(page.relative_to(ROOT)) for page in PAGES if blocks(page) and page != LEAVES]
+
+
+@pytest.mark.parametrize("name", marked(WITH_EXAMPLES))
 def test_the_examples_run(name, cli):
     page = ROOT / name
     shutil.copytree(ROOT / "examples", "examples")
@@ -41,6 +46,28 @@ def test_the_examples_run(name, cli):
     if page.name == "batches.md":
         rows = read_csv("areas/summary.csv")
         assert sum(float(row["mm2"]) for row in rows) == pytest.approx((600 * 400 + 451 * 300) / 16)
+
+
+def test_the_walk_from_leaves_to_severity(data, cli):
+    Path("leaves").symlink_to(data / "leaves")
+    for command in (text for language, text in blocks(LEAVES) if language == "sh"):
+        assert cli(*shlex.split(command)[1:]).status == 0, command
+    rows = read_csv("severity/objects.csv")
+    truths = [read_labels(f"leaves/truth/val/{row['folder']}.png").ids for row in rows]
+    errors = [
+        float(row["symptom_share"]) - (t == 3).sum() / (t > 1).sum() for row, t in zip(rows, truths)
+    ]
+    assert len(rows) == 50
+    assert np.abs(errors).mean() < 0.009
+
+
+def test_that_walk_recodes_the_public_labels():
+    ids, source = np.arange(512 * 256).reshape(256, 512) % 3, "lara2018/segmentation/dataset"
+    drawn = np.uint8([(0, 0, 0), (0, 176, 0), (255, 0, 0)])[ids].repeat(4, axis=0).repeat(4, axis=1)
+    save(f"{source}/images/val/7.jpg", drawn), save(f"{source}/annotations/val/7_mask.png", drawn)
+    python("-c", next(text for language, text in blocks(LEAVES) if language == "python"))
+    assert (read_labels("leaves/truth/val/7.png").ids == ids + 1).all()
+    assert read_image("leaves/images/val/7.png").shape == ids.shape
 
 
 def test_the_tutorial_shows_the_example_files():

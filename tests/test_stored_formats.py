@@ -23,6 +23,11 @@ def test_model():
     assert labels[0, ::12].tolist() == [2, 1]
 
 
+def test_taught_model():
+    model = STORED.with_name("2") / "model.json"
+    assert segment("apply-model", stripes(BLUE, RED), model=model)[0, ::12].tolist() == [5, 2]
+
+
 def test_a_result_folder_is_known_again():
     shutil.copytree(STORED / "flag", "out/flag")
     (finished,) = flowseg.run_batch("kotera", save("flag.png", stripes(RED)), "out")

@@ -32,6 +32,7 @@ class Card(NamedTuple):
         valid = pixels["labelled"] + pixels["rejected"]
         rows = [row for row in record.get("classes", ()) if row.get("pixels")]
         objects = record.get("objects", {})
+        spreads = sum(row.get("spread", 0) * row["pixels"] for row in rows)
         shares = {
             str(row.get("name") or f"class {row['label']}"): row["share"]
             for row in record.get("classes", ())[:_MOST_CLASSES]
@@ -45,7 +46,7 @@ class Card(NamedTuple):
             len(rows),
             pixels["rejected"] / max(valid, 1),
             valid / sum(pixels.values()),
-            sum(row.get("spread", 0) * row["pixels"] for row in rows) / max(pixels["labelled"], 1),
+            0 if objects else spreads / max(pixels["labelled"], 1),
             objects.get("count"),
             objects.get("shares", shares),
         )
@@ -70,9 +71,9 @@ def _doubtful_first(cards: Sequence[Card]) -> Iterable[tuple[Card, list[str]]]:
         """A doubt is worth showing from 1."""
         if card.error:
             return {"failed": 1e9}
+        empty = "no objects" if card.objects == 0 else "everything is masked"
         return {
-            "no objects" if card.objects == 0 else "everything is masked": 1e6
-            * (not card.unmasked),
+            empty: 1e6 if card.unmasked == 0 else 0,
             "only one class": 2 * (card.classes == 1 and classes > 1 and card.objects is None),
             "more rejected than usual": (card.rejected - rejected) / 0.05,
             "colours far from their classes": (card.spread - spread) / (0.5 * spread + 1),

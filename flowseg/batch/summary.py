@@ -39,7 +39,8 @@ class Summaries(Owner):
     @property
     def names(self) -> list[str]:
         """Those that this batch writes, or that the last one left."""
-        is_left = OBJECTS in self.written()
+        path = self.folder / OBJECTS
+        is_left = path.is_file() and self.written().get(OBJECTS) == self.digest(path)
         return [name for name in SUMMARIES if name != OBJECTS or self.has_objects or is_left]
 
     def withdraw(self) -> None:

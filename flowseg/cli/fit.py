@@ -44,7 +44,7 @@ def fit(
         pictures,
         output,
         classes=classes,
-        names={int(key) if key.isdecimal() else key.lower(): name for key, name in named.items()},
+        names={int(key) if key.isdecimal() else key: name for key, name in named.items()},
         max_distance=max_distance,
         observer=Notes(),
         **shared,
@@ -59,12 +59,11 @@ def fit(
 
 
 def _print_account(scores: "Table", doubts: "Table") -> None:
-    rows = [["label", "name", "pictures", "pixels", "IoU on pictures left out"]]
+    described = [name for name in ("label", "name", "colour", "pictures") if name in scores.columns]
+    rows = [[*described, "pixels", "IoU on pictures left out"]]
     for row in scores.rows():
         iou = f"{row['iou']:.3f}" if row["pictures"] > 1 else "needs two pictures"
-        rows.append(
-            [str(row["label"]), row["name"], str(row["pictures"]), f"{row['pixels']:,}", iou]
-        )
+        rows.append([*(str(row[name]) for name in described), f"{row['pixels']:,}", iou])
     print()
     options.print_table(rows)
     print("\nIt is least sure of these, by the share of their pixels in doubt:")

@@ -51,11 +51,13 @@ def reporting(
     added, offers = _offers(spec, labels)
     outputs = {}
     for name in wanted:
-        node = _own_report(spec, name)
-        if name in spec.outputs and not (node and spec.outputs[name] == name):
+        node, source = _own_report(spec, name), name
+        if node and spec.outputs.get(name) == name:
+            wires = {}  # it lacks only the scale
+        elif name in spec.outputs:
             continue
-        if node:
-            source, wires = name, {} if name in spec.outputs else {"labels": labels}
+        elif node:
+            wires = {"labels": labels}
         else:
             source, node = f"report/{name}", REPORTS[name]
             wires, open_ports = wire_by_type(node.ports, offers, partial(_chosen, offers))
@@ -90,8 +92,8 @@ def _offers(spec: Spec, labels: str) -> tuple[dict[str, Any], dict[str, type[Val
     if not images:
         return {}, {labels: Labels, **inputs}
     # Colours are measured after any white balance, and before any filter.
-    nearest = (source for source in spec.upstream(owner(labels)) if spec.gives(source, Image))
-    wires = {"image": next(nearest, images[0])}
+    used = [source for source in spec.upstream(owner(labels)) if spec.gives(source, Image)]
+    wires = {"image": min(used or images, key=lambda source: source in spec.inputs)}
     same = (
         n for n, step in spec.steps.items() if step.node is nodes.to_lab and step.wires == wires
     )

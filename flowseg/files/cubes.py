@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from flowseg.base.arrays import Mask
+from flowseg.base.arrays import Floats, Mask
 from flowseg.errors import InputError
 from flowseg.files.raw import Raw
 from flowseg.toolkit.resolutions import resolutions_of
@@ -66,6 +66,7 @@ class Cube:
             if self.missing is not None:
                 is_there &= ~self.missing[index]
             if is_there.any():
+                _require_precision(self.bands[index], band, is_there)
                 kept.append(index)
                 valid &= is_there
         if not kept:
@@ -89,6 +90,18 @@ class Cube:
         return names
 
 
+def _require_precision(stored: NDArray[Any], band: Floats, is_there: Mask) -> None:
+    """A band whose numbers are huge beside their differences does not survive float32."""
+    if not np.can_cast(stored.dtype, np.float32):
+        rows = np.s_[:: len(band) // 64 + 1]
+        exact, rounded = stored[rows][is_there[rows]], band[rows][is_there[rows]]
+        if exact.size and np.ptp(exact - rounded.astype(np.float64)) > np.ptp(exact * 1.0) / 200:
+            raise InputError(
+                f"a band's numbers lie near {exact[0]:.4g}, and differ too little for float32. "
+                "Subtract their offset."
+            )
+
+
 class CubeHeader(NamedTuple):
     """A file's bands, before they are decoded."""
 
@@ -98,9 +111,10 @@ class CubeHeader(NamedTuple):
 
 def where_bands_are(shape: tuple[int, ...], told: str | None, usual: str) -> str:
     """Among three axes that nothing names. A shape that speaks for the other end is refused."""
-    ours, middle, theirs = shape if usual == "first" else shape[::-1]
-    is_lopsided = 2 * theirs < min(ours, middle) and ours > 4
-    if told is None and (is_lopsided or theirs < middle == ours > 4):
+    bands, middle, other_end = shape if usual == "first" else shape[::-1]
+    is_a_sliver = 2 * other_end < min(bands, middle)
+    would_be_square = other_end < middle == bands
+    if told is None and bands > 4 and (is_a_sliver or would_be_square):
         raise InputError(
             f"its shape is {' × '.join(map(str, shape))}, and nothing says which end holds the "
             "bands. Give --band-axis first or --band-axis last (band_axis= in Python)."

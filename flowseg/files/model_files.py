@@ -43,8 +43,8 @@ class _TaughtClass(BaseModel):
     model_config = _STRICT
 
     name: str | None = Field(None, min_length=1)
-    label: int = Field(ge=1, lt=2**16)
-    weights: list[float]
+    label: int = Field(0, ge=1, lt=2**16)
+    weights: list[float] = []
 
 
 class _ModelFile(BaseModel):
@@ -81,6 +81,8 @@ def _parsed(content: bytes, origin: str) -> Model:
     ]
     if problems or not classes:
         raise InputError("\n".join(map(str, problems)) or 'it has no "classes".')
+    if stored.units and stored.max_distance:
+        raise InputError('a taught model has no means, so it takes no "max_distance".')
     channels = tuple(stored.channels)
     classifier = (
         _mixture(classes, channels, stored.rule)
@@ -153,6 +155,10 @@ def _network(
     if any(len(each.weights) != len(units) + 1 for each in classes):
         raise InputError('each class\'s "weights" must have a number for each unit, and a bias.')
     labels = tuple(each.label for each in classes)
+    if 0 in labels or len(set(labels)) < len(labels):
+        raise InputError(
+            'each class needs a "label" of its own. To merge classes, name them alike.'
+        )
     with np.errstate(over="ignore"):  # refused with the model's laws
         return Network(np.array(units), np.array([c.weights for c in classes]), channels, labels)
 

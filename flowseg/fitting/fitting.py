@@ -49,7 +49,7 @@ def fit(
     """Pool the samples of all the pictures, and run the pipeline's fitting stages once on them.
 
     Prefilters and shrinking are skipped, here and when the model is applied: they change areas.
-    `names` are as for `Model.renamed`. The model is also written to any `output`.
+    `names` are by label, or by the colour of the examples. The model is written to any `output`.
     """
     runner, reading = Runner.and_reading(options)
     path = None if output is None else Path(output)
@@ -76,11 +76,11 @@ def fit(
     model = taught.model if taught else Model.unnamed(cluster(passes, sources, *plans))
     needs_mask = (inputs or {}).get("mask") is not None
     model = model.replace(features=stages, max_distance=max_distance, needs_mask=needs_mask)
-    model = model.renamed(names or {})
+    model = model.renamed(taught.by_labels(names or {}) if taught else names or {})
     model.check()
     errors = list(passes.errors.values())
     if path:
         owner_of_model(path).write_rerun(path.name, model_file(model), bool(errors))
     if not taught:
         return Fitted(model, len(sources) - len(errors), errors)
-    return Fitted(model, taught.pictures, errors, taught.scores(model), taught.doubts)
+    return Fitted(model, len(taught.drawn_on), errors, taught.scores(model), taught.doubts)

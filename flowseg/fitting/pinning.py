@@ -1,11 +1,11 @@
 """Fixing what a model's features depend on, so that they mean the same in every picture."""
 
+from collections import Counter
 from typing import Any
 
 import numpy as np
 
 from flowseg import nodes
-from flowseg.errors import InputError
 from flowseg.fitting.passes import Passes
 from flowseg.graph.plan import Task, make_plan
 from flowseg.jobs.sources import Sources
@@ -13,6 +13,7 @@ from flowseg.nodes.bands.scale_bands import balanced_axes
 from flowseg.nodes.learned.weights import files_of
 from flowseg.pipeline import Pipeline
 from flowseg.toolkit.axes import ENOUGH_POINTS, principal_axes
+from flowseg.values import Samples
 
 
 def pinned(pipeline: Pipeline, features: str, passes: Passes, sources: Sources) -> Pipeline:
@@ -37,18 +38,20 @@ def _shared_axes(
     name = f"{task.name.replace('/', '_')}_samples"
     settings = {"count": max(each, 256), "channels": task.settings.get("channels")}
     sampling = pipeline.add(name, nodes.sample_pixels, **settings, **task.wires)
-    drawn, resolutions, channels = [], [], set()
+    parts: list[Samples] = []
     for _, product in passes.over(sources, make_plan(sampling.spec, {"samples": name})):
         samples = product["samples"]
-        drawn.append(samples.planar[:, random.permutation(len(samples))[:each]])
-        resolutions.append(samples.resolution)
-        channels.add(samples.channels)
-    if not drawn:
+        kept = random.permutation(len(samples))[:each]
+        parts.append(samples.replace(points=samples.points[kept], counts=samples.counts[kept]))
+    if not parts:
         raise passes.failure()
-    if len(channels) > 1:
-        raise InputError("Pictures with different channels cannot be pooled.")
-    planar, count = np.hstack(drawn), task.settings["count"]
-    if task.node is nodes.scale_bands:
-        axes = balanced_axes(planar, np.median(resolutions, axis=0), count)
-        return {"basis": axes.as_lines(), "channels": channels.pop()}
-    return {"basis": principal_axes(planar, count).as_lines()}
+    parts = [part for part in parts if len(part)] or parts
+    # A picture that lacks one of the usual channels fails later, by its name.
+    ((channels, _),) = Counter(part.channels for part in parts).most_common(1)
+    parts = [part.select(channels) for part in parts if set(channels) <= set(part.channels)]
+    planar, count = np.hstack([part.planar for part in parts]), task.settings["count"]
+    if task.node is not nodes.scale_bands:
+        return {"basis": principal_axes(planar, count).as_lines()}
+    axes = balanced_axes(planar, np.median([part.resolution for part in parts], axis=0), count)
+    is_all = task.settings["channels"] is None
+    return {"basis": axes.as_lines(), "channels": channels, "others": not is_all}

@@ -1,12 +1,10 @@
-"""The samples or lessons of many pictures as one, in bounded memory."""
-
-from collections.abc import Sequence
+"""The samples of many pictures as one, in bounded memory."""
 
 import numpy as np
 
 from flowseg.errors import InputError
 from flowseg.toolkit.cells import united
-from flowseg.values import Lessons, Samples
+from flowseg.values import Samples
 
 
 class SamplePool:
@@ -32,41 +30,3 @@ class SamplePool:
             self._cell *= 2
         self._parts = [pooled]
         return pooled
-
-
-def thinned(lessons: Lessons, most: int) -> Lessons:
-    """About `most` rows at most, which stand for the same pixels of each class."""
-    step = -(-len(lessons) // max(most, 1))
-    if step <= 1:
-        return lessons
-    counts, kept = lessons.counts.copy(), []
-    for label in np.unique(lessons.ids):
-        rows = np.flatnonzero(lessons.ids == label)
-        counts[rows[::step]] = lessons.counts[rows].sum() / len(rows[::step])
-        kept += rows[::step].tolist()
-    return lessons.replace(points=lessons.points[kept], ids=lessons.ids[kept], counts=counts[kept])
-
-
-def in_common_ids(parts: Sequence[Lessons]) -> list[Lessons]:
-    """Each picture numbers the colours that it has. Give each colour one id in all of them."""
-    if not any(part.colours for part in parts):
-        return list(parts)
-    # Strokes that happen to be all grey or white were read as ids.
-    palettes = [
-        {k: part.colours[k - 1] if part.colours else "#" + f"{k:02x}"[:2] * 3 for k in part.labels}
-        for part in parts
-    ]
-    colours = tuple(sorted({colour for palette in palettes for colour in palette.values()}))
-    renumbered = []
-    for part, palette in zip(parts, palettes):
-        table = np.zeros(max(palette, default=0) + 1, np.int32)
-        table[list(palette)] = [colours.index(colour) + 1 for colour in palette.values()]
-        renumbered.append(part.replace(ids=table[part.ids], colours=colours))
-    return renumbered
-
-
-def joined(parts: Sequence[Lessons]) -> Lessons:
-    if any(part.channels != parts[0].channels for part in parts):
-        raise InputError("Pictures with different channels cannot be pooled.")
-    rows = "points", "ids", "counts"
-    return parts[0].replace(**{n: np.concatenate([getattr(p, n) for p in parts]) for n in rows})

@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,9 +11,9 @@ import numpy as np
 
 from flowseg.base import threads
 from flowseg.base.arrays import Doubles
-from flowseg.errors import InputError, UsageError
+from flowseg.errors import InputError, UsageError, suggest
+from flowseg.fitting.lessons import in_common_ids, joined, thinned
 from flowseg.fitting.passes import Passes
-from flowseg.fitting.pooling import in_common_ids, joined, thinned
 from flowseg.graph.plan import Plan
 from flowseg.jobs.sources import Sources
 from flowseg.values import Lessons, Model, Network, Table
@@ -26,13 +26,21 @@ _WEIGHT = 0.2
 
 class Taught(NamedTuple):
     model: Model
-    pictures: int
-    """How many had examples."""
+    colours: dict[int, str]
+    """What each class was drawn in, if in colours."""
     confusions: Doubles
     """Pixels of each class's examples × the class given by a network that did not see them."""
     drawn_on: list[tuple[int, ...]]
     """For each picture with examples, its classes."""
     doubts: Table
+
+    def by_labels(self, names: Mapping[Any, str]) -> dict[Any, str]:
+        """Names that may be given by colour."""
+        labels = {colour: label for label, colour in self.colours.items()}
+        for key in names:
+            if str(key).startswith("#") and key.lower() not in labels:
+                raise InputError(f"Nothing was drawn in {key}. {suggest(key, sorted(labels))}")
+        return {labels.get(str(key).lower(), key): name for key, name in names.items()}
 
     def scores(self, model: Model) -> Table:
         """For the classes of this model, or of the same one renamed."""
@@ -44,6 +52,8 @@ class Taught(NamedTuple):
         drawn = Counter(name for labels in self.drawn_on for name in {names[k] for k in labels})
         pictures = np.array([drawn[name] for name in legend.values()])
         columns: dict[str, Any] = {"label": list(legend), "name": list(legend.values())}
+        if self.colours:
+            columns["colour"] = [self.colours.get(label, "") for label in legend]
         columns |= {"pictures": pictures, "pixels": np.rint(true).astype(int)}
         columns["iou"] = np.where(pictures > 1, shared / (true + found - shared), np.nan)
         return Table(columns)
@@ -57,46 +67,50 @@ def teach(
         raise UsageError("To be fitted, a Network must learn from one input of Examples.")
     (port,), (source,) = examples, sampling.wanted
     if len(sources) > 1 and not sources.has_one_for_each(port):
-        raise UsageError(
-            f'One "{port}" cannot be for {len(sources)} pictures. Give a folder of them.'
-        )
+        raise UsageError(f'Each picture has its own "{port}". Give a folder of them.')
     having, lacking = sources.parted_by(port)
     if not len(having):
         raise InputError(f'No picture has "{port}". {sources[0].fault or ""}')
     _point_out_unpaired(sources, having, port)
-    names, parts = [], []
-    for case, product in passes.over(having, sampling, weight=_WEIGHT):
-        names.append(case.name)
-        parts.append(thinned(product[source], _MOST_ROWS // len(having)))
+    names: list[str] = []
+    parts: list[Lessons] = []
+
+    def lessons_of(some: Sources, plan: Plan, description: str) -> Iterator[Lessons]:
+        for case, product in passes.over(some, plan, description, _WEIGHT):
+            if parts and product[source].channels != parts[0].channels:
+                passes.errors[case.name] = f"{case}: its channels are not those of {names[0]}."
+            else:
+                names.append(case.name)
+                yield product[source]
+
+    for lessons in lessons_of(having, sampling, "Sampling"):
+        parts.append(thinned(lessons, _MOST_ROWS // len(having)))
     if not parts:
         raise passes.failure()
-    parts = in_common_ids(parts)
+    parts, colours = in_common_ids(parts)
     taught = [part for part in parts if part.labels]
     _require_two_classes(taught)
 
-    def train(left_out: int) -> Network:
+    def train(left_out: int | None) -> Network:
         kept = (part for index, part in enumerate(taught) if index % _FOLDS != left_out)
-        return passes.once(fitting, {source: joined(list(kept))}, is_observed=left_out < 0)  # type: ignore[no-any-return]
+        return passes.once(fitting, {source: joined(list(kept))}, is_observed=left_out is None)  # type: ignore[no-any-return]
 
     folds = range(min(len(taught), _FOLDS) if len(taught) > 1 else 0)
-    networks = threads.each(train, [-1, *folds])
+    networks = threads.each(train, [None, *folds])
     whole, others = networks[0], networks[1:] or networks
     confusions = np.zeros((len(whole), len(whole)))
     for index, part in enumerate(taught):
         confusions += _confusions(others[index % _FOLDS], part, whole.labels)
     doubts = [_doubt(networks, part) for part in parts]
     has_examples = [bool(part.labels) for part in parts]
-    for case, product in passes.over(lacking, _without(sampling, port), "Checking", _WEIGHT):
-        names.append(case.name)
-        doubts.append(_doubt(networks, product[source]))
+    for lessons in lessons_of(lacking, _without(sampling, port), "Checking"):
+        doubts.append(_doubt(networks, lessons))
         has_examples.append(False)
     columns = {"picture": names, "doubt": doubts, "has_examples": has_examples}
     order = np.argsort(-np.array(doubts), kind="stable")
     ranked = Table({name: np.array(column)[order] for name, column in columns.items()})
-    model = Model.unnamed(whole)
-    if colours := parts[0].colours:
-        model = model.renamed({label: colours[label - 1] for label in whole.labels})
-    return Taught(model, len(taught), confusions, [part.labels for part in taught], ranked)
+    drawn_on = [part.labels for part in taught]
+    return Taught(Model.unnamed(whole), colours, confusions, drawn_on, ranked)
 
 
 def _point_out_unpaired(sources: Sources, having: Sources, port: str) -> None:

@@ -59,8 +59,11 @@ class StudyJob(Job[ImageResult]):
         """The sources of the inputs' thumbnails, by input."""
         for name, kind in list(merged.inputs.items()):
             if kind in (Image, Features, Depth, Truth) and ranked is not None:
-                small = Pipeline({name: kind}).add("score/input", nodes.thumbnail, raster=name)
-                self.shown[name] = merged.add(small.plan(["score/input"]))["score/input"]
+                small = Pipeline({name: kind}).add("score/small", nodes.thumbnail, raster=name)
+                if kind is Features:
+                    small = small.add("score/input", nodes.false_colour, features="score/small")
+                shown = list(small.spec.steps)[-1]
+                self.shown[name] = merged.add(small.plan([shown]))[shown]
         wanted = [source for each in self.variants for repeat in each for source in repeat.scores]
         wanted += [each[0].curves for each in self.variants if each[0].curves]
         if ranked is not None:

@@ -155,6 +155,30 @@ def _models(scene: Scene) -> st.SearchStrategy[v.Model]:
     return st.builds(named, _mixtures(scene), st.sampled_from([None, 20.0]))
 
 
+def _examples(scene: Scene) -> st.SearchStrategy[v.Examples]:
+    ids = scene.patch_ids % 4 * 2 + 1
+    is_drawn = scene.random(5).random(scene.shape) < 0.3
+    return st.sampled_from([v.Examples(ids), v.Examples(ids * is_drawn)])
+
+
+def _lessons(scene: Scene) -> st.SearchStrategy[v.Lessons]:
+    features = _features(v.Features, scene)
+    features |= features.map(partial(nodes.surroundings, levels=2))
+    return st.builds(partial(nodes.sample_examples, count=50), features, _examples(scene))
+
+
+def _networks(scene: Scene) -> st.SearchStrategy[v.Network]:
+    def at_random(features: v.Features, labels: tuple[int, ...]) -> v.Network:
+        random, size = scene.random(6), len(features.channels)
+        hidden = random.normal(size=(4, size + 1)) / (*features.resolution, 0.1)
+        output = random.normal(size=(len(labels), 5))
+        return v.Network(
+            hidden.astype(np.float32), output.astype(np.float32), features.channels, labels
+        )
+
+    return st.builds(at_random, _features(v.Features, scene), st.sampled_from([(1, 2), (2, 5, 9)]))
+
+
 def _regions(scene: Scene) -> v.Labels:
     ids = scene.patch_ids + 1
     return nodes.connected_regions(v.Labels(ids).masked(scene.mask))
@@ -186,6 +210,11 @@ register(v.Plane, lambda scene: _densities(scene).map(lambda density: density.pl
 register(v.Seeds, _seeds)
 register(v.Mixture, _mixtures)
 register(v.Labels, _labels)
+register(v.Objects, lambda scene: st.just(v.Objects(_regions(scene).ids, scene.mask)))
+register(v.Examples, _examples)
+register(v.Layered, lambda scene: _features(v.Features, scene).map(nodes.surroundings))
+register(v.Lessons, _lessons)
+register(v.Network, _networks)
 register(v.Truth, _truths)
 register(v.Histograms, _histograms)
 register(v.Means, _means)

@@ -7,11 +7,11 @@ import numpy as np
 
 from flowseg.base import threads
 from flowseg.base.arrays import Floats
+from flowseg.errors import InputError
 from flowseg.toolkit.edge_pixels import settle_edges
 from flowseg.toolkit.interpolation import stretcher
 from flowseg.toolkit.pixels import lab_of
 from flowseg.values import Features, Image, Labels, Layered, Network
-from flowseg.values.channels import indices_of
 
 Result = TypeVar("Result")
 _STRIP_PIXELS = 32_768
@@ -39,11 +39,15 @@ def labels_by_network(
 ) -> Labels:
     """With `edges`, they are settled in the image's CIELAB, or else in the features."""
     layered, ids = Layered.of(features), np.empty(features.shape, np.int32)
-    order = indices_of(network.channels, layered.every_channel, "features")
-    is_in_order = network.channels == layered.every_channel
+    if network.channels != layered.every_channel:
+        taught, given = (", ".join(each[:8]) for each in (network.channels, layered.every_channel))
+        raise InputError(
+            f"the network was taught on {len(network.channels)} channels ({taught}...), "
+            f"and these are {len(layered.every_channel)} ({given}...)."
+        )
 
     def decide(planar: Floats, first: int) -> None:
-        decided = network.decide(planar if is_in_order else planar[order])
+        decided = network.decide(planar)
         ids.ravel()[first : first + decided.size] = decided
 
     over_strips(layered, decide)

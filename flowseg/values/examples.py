@@ -16,6 +16,8 @@ class Examples(Labels):
 
     colours: tuple[str, ...] = ()
     """Those of ids 1, 2 and so on, such as "#ff0000", if they were drawn in colours."""
+    are_ids: bool = True
+    """False if the ids only number this picture's colours."""
 
     def laws(self) -> Laws:
         yield from super().laws()
@@ -41,7 +43,8 @@ class Lessons(Value):
     of_edges: tuple[str, ...] = ()
     """As in Layered."""
     colours: tuple[str, ...] = ()
-    """As in Examples."""
+    are_ids: bool = True
+    """Both as in Examples."""
 
     def __len__(self) -> int:
         return len(self.ids)

@@ -1,7 +1,6 @@
 import html
-import re
 from collections.abc import Mapping, Sequence
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import PIL.ImageColor
@@ -62,22 +61,17 @@ class Model(Value):
 
     @property
     def is_named(self) -> bool:
-        """A class that was drawn in a colour is called that until it is named."""
-        usual = self.unnamed(self.classifier).names
-        return any(
-            a != b and not re.fullmatch("#[0-9a-f]{6}", a) for a, b in zip(self.names, usual)
-        )
+        return self.names != self.unnamed(self.classifier).names
 
-    def renamed(self, names: Mapping[Any, str]) -> Self:
-        """Name classes by their labels, or by their names so far. A shared name merges them."""
+    def renamed(self, names: Mapping[int, str]) -> Self:
+        """Name classes by their labels. Giving several the same name merges them."""
         legend = self.legend
-        for key, name in names.items():
-            if key not in legend and key not in self.names:
-                listed = ", ".join(f"{label} ({name})" for label, name in legend.items())
-                raise InputError(f"There is no class {key}, only {listed}.")
+        for label, name in names.items():
+            if label not in legend:
+                raise InputError(f"There is no class {label}, only {', '.join(map(str, legend))}.")
             if not (isinstance(name, str) and name):
-                raise InputError(f"The name of class {key} must be some text, not {name!r}.")
-        changes = {legend.get(key, key): name for key, name in names.items()}
+                raise InputError(f"The name of class {label} must be some text, not {name!r}.")
+        changes = {legend[label]: name for label, name in names.items()}
         return self.replace(names=tuple(changes.get(name, name) for name in self.names))
 
     def layout(self) -> Laws:

@@ -58,4 +58,4 @@ def test_samples_are_pooled_in_cells_of_the_declared_width():
     kotera, pictures = flowseg.load("kotera"), [coffee(4), coffee(5)]
     ours = flowseg.fit(kotera.swap("samples", nodes.tabulate, cell=8), pictures).model
     theirs = flowseg.fit(kotera.swap("samples", coarse), pictures).model
-    assert np.array_equal(ours.mixture.means, theirs.mixture.means)
+    assert np.array_equal(ours.classifier.means, theirs.classifier.means)

@@ -62,7 +62,7 @@ def test_fitting_parts_equals_fitting_the_whole():
     parts, whole = (
         flowseg.fit(by_pixel, path).model for path in ("parts", save("a.png", coffee(2)))
     )
-    np.testing.assert_allclose(parts.mixture.means, whole.mixture.means, atol=1e-6)
+    np.testing.assert_allclose(parts.classifier.means, whole.classifier.means, atol=1e-6)
 
 
 def test_the_pool_is_bounded_and_keeps_the_total_and_the_mean():
@@ -140,7 +140,10 @@ def test_what_could_not_be_read_again_is_not_written(cli):
     model = read_model("m.json")
     assert model.max_distance is None
     assert cli("fit", "kotera", picture, "-o", "no.json", "--max-distance", "nan").status == 2
-    for unreadable in (model.renamed({1: ""}), model.replace(max_distance=np.inf)):
+    for unreadable in (
+        model.replace(names=("",) * len(model.names)),
+        model.replace(max_distance=np.inf),
+    ):
         with pytest.raises(InputError):
             write_model(unreadable, "no.json")
     assert not Path("no.json").exists()
@@ -190,7 +193,7 @@ def test_a_model_written_from_colours(encoding):
     ("text", "message"),
     [
         ('{"classes": [}', "line 1 column 14"),
-        ('{"format": 2, "classes": [{"colour": "red"}]}', '"format" cannot be 2'),
+        ('{"format": 3, "classes": [{"colour": "red"}]}', '"format" cannot be 3'),
         ('{"classes": [{"color": "red"}]}', 'Did you mean "colour"'),
         ('{"classes": [{"colour": "#12"}]}', "is no colour"),
         ('{"classes": [{"mean": [1, 2]}]}', "3 numbers a row"),

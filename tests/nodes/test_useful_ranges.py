@@ -33,6 +33,10 @@ def test_a_pipeline_lies_within_its_ranges_and_runs_at_both_ends_of_each(name):
     if "depth" in pipeline.spec.inputs:
         inputs = {"depth": 900 + 2.0 * np.abs(np.indices((50, 75))[1] - 37.5)}
         pipeline = pipeline.set("points", fx=500)
+    if "cube" in pipeline.spec.inputs:
+        inputs = {"cube": np.dstack([coffee(8), coffee(8) ** 0.5])}
+    if "examples" in pipeline.spec.inputs:
+        inputs["examples"] = 1 + (coffee(8)[..., 0] > 150)
     if "model" in pipeline.spec.inputs:
         inputs["model"] = Model.from_colours({"dark": "black", "red": (170, 40, 15)})
     for stage, task in pipeline.plan().tasks.items():

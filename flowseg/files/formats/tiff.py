@@ -45,7 +45,7 @@ def directories_of(file: BinaryIO) -> tuple[Any, list[Any]]:
 
 def open_tiff(file: BinaryIO, choose: PageChooser) -> Header:
     tiff, every = directories_of(file)
-    pages = [page for page in every if not (page.is_reduced or _is_mask(page))] or every[:1]
+    pages = [page for page in every if not (page.is_reduced or is_mask(page))] or every[:1]
     if len(pages) == 1:
         page, plane = pages[0], choose(pages[0].imagedepth * _planes_behind(tiff, pages[0]))
     else:
@@ -60,7 +60,7 @@ def _is_not_about_nodata(record: logging.LogRecord) -> bool:
     return "GDAL_NODATA" not in record.getMessage()
 
 
-def _is_mask(page: Any) -> bool:
+def is_mask(page: Any) -> bool:
     return bool(page.is_mask or tiff_tags.colour_model(page) == "MASK")
 
 
@@ -80,7 +80,7 @@ def _mask_of(page: Any, every: list[Any]) -> Any:
     following = every[next(index for index, each in enumerate(every) if each is page) + 1 :]
     for other in following:
         if not other.is_reduced:
-            return other if _is_mask(other) else None
+            return other if is_mask(other) else None
     return None
 
 

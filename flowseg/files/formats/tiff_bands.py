@@ -10,7 +10,7 @@ from flowseg.base.arrays import Mask
 from flowseg.errors import InputError
 from flowseg.files.cubes import NAMES_IN, Cube, CubeHeader, where_bands_are
 from flowseg.files.formats import tiff_tags
-from flowseg.files.formats.tiff import directories_of, marked_present
+from flowseg.files.formats.tiff import directories_of, is_mask, marked_present
 from flowseg.files.raw import PageChooser, upright
 from flowseg.values import codes
 
@@ -21,50 +21,49 @@ _UNNAMED = "QI"
 def open_tiff_bands(file: BinaryIO, choose: PageChooser, told: str | None) -> CubeHeader | None:
     """None for a palette picture, whose samples are no measurements."""
     tiff, every = directories_of(file)
-    if tiff_tags.colour_model(every[0]) == "PALETTE":
+    pages = [page for page in every if not (page.is_reduced or is_mask(page))] or every[:1]
+    if tiff_tags.colour_model(pages[0]) == "PALETTE" and tiff.series[0].ndim == 2:
         return None
-    stacks = [
-        each for each in tiff.series if not (each.keyframe.is_mask or each.keyframe.is_reduced)
-    ]
-    stacks = [each for each in stacks if tiff_tags.colour_model(each.keyframe) != "MASK"]
-    stacks = stacks or tiff.series[:1]
-    if (
-        len(stacks) > 1
-        and {(s.shape, s.ndim) for s in stacks} == {(stacks[0].shape, 2)}
-        and not tiff.is_ome
-    ):
-        # Pages that were written one at a time.
-        def pages() -> NDArray[Any]:
-            return np.stack([each.asarray() for each in stacks])
+    offsets = {page.offset for page in pages}
+    stacks = [each for each in tiff.series if each.keyframe.offset in offsets] or tiff.series[:1]
+    shapes = {(page.imagelength, page.imagewidth, page.size) for page in pages}
+    (rows, columns, size), *others = shapes
+    are_planes = not others and size == rows * columns
+    if len(stacks) > 1 and are_planes and (told == "first" or not tiff.is_ome):
+        choose(1)  # they were written one at a time
 
-        numbers = sum(each.size for each in stacks)
-        return CubeHeader(numbers, lambda: _cube(tiff, stacks[0], pages(), every))
+        def decode_pages() -> Cube:
+            bands = np.stack([page.asarray().reshape(rows, columns) for page in pages])
+            return _cube(bands, _page_names(pages), pages[0], every)
+
+        return CubeHeader(len(pages) * size, decode_pages)
     arranged = [(stack, _axes(stack, told)) for stack in stacks]
-    planes = [
-        (stack, axes, index) for stack, axes in arranged for index in range(_planes(stack, axes))
-    ]
+    planes = [(*each, index) for each in arranged for index in range(_planes(*each))]
     try:
         stack, axes, plane = planes[choose(len(planes))]
     except InputError as error:
-        raise InputError(f"{error} If they are bands, give --band-axis first.") from None
+        may_be_bands = are_planes and len(planes) > 1 and "C" not in arranged[0][1]
+        advice = " If they are bands, give --band-axis first." if may_be_bands else ""
+        raise InputError(f"{error}{advice}") from None
 
     def decode() -> Cube:
         order = sorted(range(len(axes)), key=lambda place: "CSYX".find(axes[place]))
         stored = stack.asarray().reshape(stack.shape).transpose(order)
         bands = stored.reshape(_planes(stack, axes), -1, *stored.shape[-2:])[plane]
-        return _cube(tiff, stack, bands, every)
+        page = next((each for each in every if each.offset == stack.keyframe.offset), pages[0])
+        names = _stack_names(tiff, stack, plane, len(bands))
+        names = names or (_page_names(pages) if len(pages) == len(bands) else {})
+        return _cube(bands, names, page, every)
 
     return CubeHeader(stack.size, decode)
 
 
 def _axes(stack: Any, told: str | None) -> str:
-    """Its axes' letters, with C for the bands of a stack that does not say what they are."""
+    """Its axes' letters, with C for bands that are not declared. What is declared stands."""
     axes = str(stack.axes)
-    if len(axes) == 3 and axes[1:] == "YX" and axes[0] != "S" and (told or axes[0] in _UNNAMED):
+    if axes[1:] == "YX" and axes[0] in _UNNAMED:
         return "CYX" if where_bands_are(stack.shape, told, usual="first") == "first" else "YXC"
-    if axes == "YXS" and told == "first":
-        return "CYX"
-    return axes
+    return "CYX" if axes in ("ZYX", "TYX") and told == "first" else axes
 
 
 def _planes(stack: Any, axes: str) -> int:
@@ -72,9 +71,10 @@ def _planes(stack: Any, axes: str) -> int:
     return math.prod(size for size, axis in zip(stack.shape, axes) if axis not in "CSYX")
 
 
-def _cube(tiff: Any, stack: Any, bands: NDArray[Any], every: list[Any]) -> Cube:
-    page = next((each for each in every if each.offset == stack.keyframe.offset), every[0])
-    names = _names(tiff, stack, len(bands))
+def _cube(bands: NDArray[Any], names: dict[int, str], page: Any, every: list[Any]) -> Cube:
+    if not names and tiff_tags.colour_model(page) in ("RGB", "YCBCR") and len(bands) <= 4:
+        names = dict(enumerate(NAMES_IN["rgb"]))
+    names = names | tiff_tags.band_descriptions(page)
     masks = [*marked_present(page, every)]
     has_alpha = page.samplesperpixel == len(bands) and any(page.extrasamples[-1:])
     if has_alpha and not codes.is_textured(bands[-1]) and codes.is_like_alpha(bands[-1]):
@@ -98,21 +98,19 @@ def _may_be_measured(bands: NDArray[Any], is_nodata: Mask) -> bool:
     return bands.itemsize == 1 or not bands[is_nodata].any()
 
 
-def _names(tiff: Any, stack: Any, count: int) -> dict[int, str]:
-    page = stack.keyframe
+def _page_names(pages: list[Any]) -> dict[int, str]:
+    names = (page.tags.valueof("PageName") for page in pages)
+    return {index: str(name) for index, name in enumerate(names) if name}
+
+
+def _stack_names(tiff: Any, stack: Any, plane: int, count: int) -> dict[int, str]:
     listed: list[Any] = []
     if tiff.is_ome:
         listed = _ome_names(tiff.ome_metadata, tiff.series.index(stack))
     elif tiff.is_imagej:
-        labels = (tiff.imagej_metadata or {}).get("Labels", [])
-        listed = [label.partition("\n")[0] for label in labels][:count]
-    elif len(tiff.pages) == count:
-        listed = [each.aspage().tags.valueof("PageName") for each in tiff.pages]
-    names = dict(enumerate(listed)) if len(listed) == count and any(listed) else {}
-    if not names and tiff_tags.colour_model(page) in ("RGB", "YCBCR") and count <= 4:
-        names = dict(enumerate(NAMES_IN["rgb"]))
-    names |= tiff_tags.band_descriptions(page)
-    return {index: str(name) for index, name in names.items() if name}
+        labels = np.ravel((tiff.imagej_metadata or {}).get("Labels", [])).tolist()
+        listed = [label.partition("\n")[0] for label in labels[plane * count :][:count]]
+    return {i: name for i, name in enumerate(listed) if name} if len(listed) == count else {}
 
 
 def _ome_names(description: str, series: int) -> list[str | None]:

@@ -5,6 +5,7 @@ from numpy.typing import ArrayLike
 from pydantic import Field
 
 from flowseg.base.arrays import Floats
+from flowseg.errors import InputError
 from flowseg.graph.node import node
 from flowseg.graph.settings import Useful
 from flowseg.toolkit.axes import ENOUGH_POINTS, Projection, principal_axes
@@ -22,6 +23,9 @@ def scale_bands(
     features: Features,
     *,
     channels: Channels = None,
+    others: Annotated[
+        bool, Field(description="Allow other channels besides those. If not, they are refused.")
+    ] = True,
     count: Annotated[
         int, Field(ge=1, le=6, description="How many components, at most."), Useful(1, 6)
     ] = 6,
@@ -32,6 +36,8 @@ def scale_bands(
     Each channel counts in its resolutions, so its unit does not matter. Without a `basis` the
     components are each picture's own. `fit` sets one from all its pictures, and the `channels` too.
     """
+    if not others and channels and (unknown := set(features.channels) - set(channels)):
+        raise InputError(f'it has a band "{min(unknown)}", which the fitted pictures did not have.')
     features = features.select(channels or features.channels)
     planar = features.planar
     if features.mask is not None:

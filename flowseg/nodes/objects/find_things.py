@@ -7,8 +7,10 @@ from pydantic import Field
 from flowseg.graph.node import node
 from flowseg.values import Image, Labels, Model
 
+_BRIDGE = 7
 
-@node(masks=True, reads_ids=True, rejects=True)
+
+@node(reads_ids=True, rejects=True)
 def find_things(
     image: Image,
     cut: Image,
@@ -21,16 +23,19 @@ def find_things(
 ) -> Labels:
     """An id for each connected piece of what is left of a picture in `cut`.
 
-    If the model has a class for the backdrop, its `classes` decide instead, and that one is masked.
+    If the model has a class for the backdrop, its `classes` decide instead.
     """
     image.require_same_size(cut)
     names = {name.casefold() for name in backdrop}
     legend = {} if model is None else model.legend
     grounds = [label for label, name in legend.items() if name.casefold() in names]
     if classes is None or not grounds:
-        is_thing, mask = cut.valid & image.valid, image.mask
+        is_thing = cut.valid & image.valid
     else:
         image.require_same_size(classes)
-        is_thing = mask = classes.valid & image.valid & ~np.isin(classes.ids, grounds)
+        is_thing = classes.valid & image.valid & ~np.isin(classes.ids, grounds)
+        # A model may miss a few pixels of a stalk. What is unlike the backdrop bridges such gaps.
+        widened = scipy.ndimage.maximum_filter(is_thing, _BRIDGE)
+        is_thing |= scipy.ndimage.minimum_filter(widened, _BRIDGE) & cut.valid & image.valid
     ids, _ = scipy.ndimage.label(is_thing, np.ones((3, 3)))
-    return Labels(np.asarray(ids, np.int32), mask)
+    return Labels(np.asarray(ids, np.int32), image.mask)

@@ -33,13 +33,18 @@ def number_objects(
     fewest = least or max(_SPECK * _usual(counts[1:]), _LEAST_PIXELS)
     specks = counts[1:][(counts[1:] >= _WORTH_A_NOTE) & (counts[1:] < fewest)]
     if least is None and specks.sum() > fewest / 2:
-        note(f"Specks of up to {specks.max()} pixels were dropped. Set `least` to keep them.")
-    kept = labels.relabelled(np.arange(len(counts)) * (counts >= fewest))
-    things, ids = _in_reading_order(list(cutouts(kept.ids))), np.zeros(labels.shape, np.int32)
-    for number, (_, box, mask) in enumerate(things, 1):
-        ids[box][mask] = number
-    for number, thing in enumerate(things if fill else (), 1):
-        _fill(ids, number, thing, labels)
+        note(
+            f"{len(specks)} specks of {specks.min()} to {specks.max()} pixels were dropped. "
+            "To keep them, lower this node's `least`."
+        )
+    ids = np.array(labels.relabelled(np.arange(len(counts)) * (counts >= fewest)).ids)
+    things = sorted(cutouts(ids), key=lambda thing: -counts[thing.label])
+    for thing in things if fill else ():
+        _fill(ids, thing, labels)
+    numbers = np.zeros(len(counts), np.int32)
+    left = [thing for thing in things if (ids[thing.box] == thing.label).any()]
+    numbers[[thing.label for thing in _in_reading_order(left)]] = np.arange(1, len(left) + 1)
+    ids = Labels(ids).relabelled(numbers).ids
     return Objects(ids, ids > 0)
 
 
@@ -53,7 +58,7 @@ def _usual(areas: Integers) -> float:
 def _in_reading_order(things: list[Cutout]) -> list[Cutout]:
     """A thing is in a row if it is level with the middle of the row's first, or that with it."""
     rows: list[list[Cutout]] = []
-    for thing in sorted(things, key=lambda each: _middle(each.box[0])):
+    for thing in sorted(things, key=lambda each: (_middle(each.box[0]), _middle(each.box[1]))):
         own, first = thing.box[0], rows[-1][0].box[0] if rows else slice(-1, -1)
         if _middle(own) >= first.stop and own.start > _middle(first):
             rows.append([])
@@ -65,11 +70,14 @@ def _middle(span: slice) -> float:
     return float(span.start + span.stop) / 2
 
 
-def _fill(ids: Ids, number: int, thing: Cutout, labels: Labels) -> None:
-    """A hole with another object in it is a real one, as in a dish."""
-    gaps, count = scipy.ndimage.label(np.pad(~thing.mask, 1, constant_values=True))
+def _fill(ids: Ids, thing: Cutout, labels: Labels) -> None:
+    """With whatever lies in its holes, such as an eyespot's centre. But a dish is mostly hole."""
+    within = ids[thing.box]
+    own = within == thing.label
+    gaps, count = scipy.ndimage.label(np.pad(~own, 1, constant_values=True))
     if count > 1:
-        gaps, within = gaps[1:-1, 1:-1], ids[thing.box]
+        gaps = gaps[1:-1, 1:-1]
+        is_large = np.bincount(gaps.ravel(), minlength=count + 1) > np.count_nonzero(own)
         is_hole = np.arange(count + 1) > 1
-        is_hole[gaps[within > 0]] = False
-        within[is_hole[gaps] & labels.valid[thing.box]] = number
+        is_hole[is_large & np.isin(np.arange(count + 1), gaps[within > 0])] = False
+        within[is_hole[gaps] & labels.valid[thing.box]] = thing.label

@@ -47,17 +47,25 @@ def part_touching(
         mask = np.pad(mask, 1)
         depths = np.asarray(scipy.ndimage.distance_transform_edt(mask))
         pieces = cut_at_necks(mask, depths, notch)
-        cut_between_notches(pieces, depths)
-        if pieces.max() < 2:
-            continue
-        pieces = _joined(pieces, _bumps(pieces))
-        while len(halves := _halves(pieces)):
-            pieces = _joined(pieces, halves)
-        pieces = along_outlines(pieces)
-        pieces = _without_limbs(pieces, depths, solidity)[1:-1, 1:-1]
+        at_necks = pieces.max()
+        pieces = _confirmed(pieces, depths, solidity)
+        if pieces.max() < at_necks:  # a false neck may have hidden facing notches
+            pieces = _confirmed(pieces, depths, solidity)
+        pieces = pieces[1:-1, 1:-1]
         np.copyto(ids[box], highest + pieces - 1, where=pieces > 1)
         highest += pieces.max() - 1
     return Labels(ids, labels.mask)
+
+
+def _confirmed(pieces: Ids, depths: Doubles, solidity: float) -> Ids:
+    """With the cuts between notches, and without those that part no two things."""
+    cut_between_notches(pieces, depths)
+    if pieces.max() < 2:
+        return pieces
+    pieces = _joined(pieces, _bumps(pieces))
+    while len(halves := _halves(pieces)):
+        pieces = _joined(pieces, halves)
+    return _without_limbs(along_outlines(pieces), depths, solidity)
 
 
 def _joined(pieces: Ids, pairs: Integers) -> Ids:

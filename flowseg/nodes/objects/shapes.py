@@ -81,8 +81,12 @@ class Shape:
 
     @property
     def is_one_thing(self) -> bool:
-        """Whether it is too convex to be cut: even a small thing on its side would dent it more."""
-        return self.solidity > 0.98
+        """Whether it is too convex to be cut. A full tray is nearly so, but has gaps and dents."""
+        if self.solidity < 0.98:
+            return False
+        area = area_within(self.outline)
+        mean_dent = (area_within(self.hull) - area) / self.perimeter
+        return bool(mean_dent < 0.6 or np.count_nonzero(self.mask) > 0.98 * area)
 
     def length_and_width(self, ellipse: Ellipse) -> tuple[float, float]:
         """As calipers would take them, along and across the principal axis of its pixels."""

@@ -25,6 +25,7 @@ _YELLOW, _BLUE = np.array([[255, 240, 0], [0, 70, 255]], np.uint8)
 def preview(
     image: Image,
     labels: Labels,
+    classes: Labels | None = None,
     *,
     style: Annotated[
         Literal["mean", "distinct", "borders"],
@@ -33,7 +34,7 @@ def preview(
 ) -> Picture:
     """The picture beside its classes. Rejected pixels are black and masked ones chequered.
 
-    Objects are numbered, in contrasting colours.
+    Objects are numbered, in contrasting colours: their own, or those of the `classes` in them.
     """
     image.require_same_size(labels)
     small = Labels(rasters.shrink(labels.ids), rasters.shrink(labels.valid))
@@ -42,6 +43,9 @@ def preview(
         sample = Image(rasters.shrink(image.pixels), linear=image.linear)
         palette = srgb.from_lab(class_means(lab_of(sample), small)[1])
     panels = [image.thumbnail(), small.thumbnail(palette)]
+    if classes is not None:
+        image.require_same_size(classes)
+        panels[1] = Labels(rasters.shrink(classes.ids)).masked(small.valid).thumbnail()
     if style == "borders" or isinstance(labels, Objects):
         panels[0] = np.where(rasters.outline(small.ids)[..., None], _YELLOW, panels[0])
     if isinstance(labels, Objects):
@@ -79,7 +83,13 @@ def _with_numbers(pixels: Bytes, objects: Objects) -> Bytes:
     """The pixels may be of another size than the objects."""
     scale, counts = max(pixels.shape[:2]) / max(objects.shape), objects.counts()
     ids = np.flatnonzero(counts[1:]) + 1
-    places, radii = (centroids_of(objects)[ids] + 0.5) * scale, np.sqrt(counts[ids] / np.pi) * scale
+    centres, boxes = centroids_of(objects), scipy.ndimage.find_objects(objects.ids)
+    for label in ids[objects.ids[*np.rint(centres[ids]).astype(int).T] != ids]:
+        # The middle of a ring or a crescent may lie on another thing.
+        box = boxes[label - 1]
+        own = np.argwhere(objects.ids[box] == label) + np.array([span.start for span in box])
+        centres[label] = own[np.square(own - centres[label]).sum(axis=1).argmin()]
+    places, radii = (centres[ids] + 0.5) * scale, np.sqrt(counts[ids] / np.pi) * scale
     return numbered(pixels, zip(ids.tolist(), *places.T.tolist(), radii.tolist()))
 
 

@@ -55,4 +55,5 @@ def sample_examples(
         (-1,) * len(layered.channels) + layered.finer,
         layered.of_edges,
         examples.colours,
+        examples.are_ids,
     )
