@@ -3,7 +3,7 @@ inputs:
   image: Image
   model: Model?
 nodes:
-  cut:      {use: remove_backdrop,   in: {image: image}, with: {enclosed: true}}
+  cut:      {use: remove_backdrop,   in: {image: image}, with: {enclosed: true, ringing: true}}
   features: {use: model_features,    in: {image: image, model: model}}
   taught:   {use: classify_by_model, in: {features: features, model: model, image: image}}
   things:   {use: find_things,       in: {image: image, cut: cut, classes: taught, model: model}}

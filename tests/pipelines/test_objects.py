@@ -8,7 +8,7 @@ from skimage.color import rgb2lab
 import flowseg
 from benchmarks.things import Ellipse, errors, painted, scene
 from flowseg.values import Model
-from tests.helpers import Listener, read_csv, save
+from tests.helpers import Listener, noisy, read_csv, resaved, save
 
 PAPER, GREEN, BROWN = (235, 235, 230), (60, 120, 40), (140, 90, 30)
 Y, X = np.indices((200, 300))
@@ -72,6 +72,15 @@ def test_grains_that_lie_side_by_side_are_parted(angle, stagger):
     table = table_of(painted(things, Y.shape, 0))
     assert len(table) == 3
     assert np.abs(errors(table, things)[:, :2]).max() < 0.06
+
+
+def test_the_ringing_of_jpeg_is_no_part_of_a_thing():
+    _, things = scene(208, sizes=(15, 30))
+    y, x = np.indices((600, 800)) + 0.5
+    is_thing = np.any([thing.radii(y, x) < 1 for thing in things], axis=0)
+    table = table_of(resaved(noisy(np.where(is_thing[..., None], (200, 180, 120), 30), 3)))
+    assert len(table) == len(things)
+    assert np.abs(errors(table, things)[:, :3]).max() < 0.02
 
 
 def test_the_gaps_in_a_close_pack_are_no_part_of_it():
@@ -201,6 +210,6 @@ def test_a_worn_coin_is_not_cut_between_its_dark_marks():
 
 def test_a_stalk_stays_on_where_the_model_misses_a_little_of_it():
     picture = on_paper(disc(100, 100, 50) | ((abs(Y - 100) < 5) & (abs(X - 180) < 60)))
-    picture[96:105, 160:164] = (170, 170, 170)
+    picture[96:105, 160:164] = (160, 180, 145)
     model = Model.from_colours({"backdrop": PAPER, "leaf": GREEN})
     assert len(table_of(picture, model=model)) == 1

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from flowseg.base import threads
 from flowseg.base.arrays import Floats, Mask
+from flowseg.base.jit import kernel
 from flowseg.graph.engine.observing import note
 from flowseg.graph.node import node
 from flowseg.graph.settings import Useful
@@ -36,6 +37,9 @@ def remove_backdrop(
     enclosed: Annotated[
         bool, Field(description="Mask its colour inside objects, or between them, too.")
     ] = False,
+    ringing: Annotated[
+        bool, Field(description="Drop faint pixels just outside strong outlines, as JPEG leaves.")
+    ] = False,
     largest: Annotated[bool, Field(description="Keep only the largest object.")] = False,
     trim: Annotated[
         int, Field(ge=0, le=1000, description="Pixels to take off objects' rims."), Useful(0, 10)
@@ -55,6 +59,8 @@ def remove_backdrop(
         is_unlike = squares > tolerance * tolerance
         if scanner_edges:
             is_unlike &= ~edge_strips(lab, is_unlike)
+        if ringing:
+            threads.over_rows(_drop_ringing, lab.shape, squares, (2 * tolerance) ** 2, is_unlike)
         is_like = keep & ~is_unlike
         keep &= ~(is_like if enclosed else pieces_touching(is_like, ring_at(lab.shape, 0)))
         _peel_halo(keep, image.valid & ~keep, squares)
@@ -78,6 +84,17 @@ def _squares_from(small: Floats, lab: Lab) -> Floats:
 
     threads.over_rows(measure, lab.shape)
     return squares
+
+
+@kernel
+def _drop_ringing(squares: Floats, faint: float, is_unlike: Mask, start: int, stop: int) -> None:
+    """What has well under half the contrast of a pixel nearby, and the backdrop as near."""
+    for y in range(start, stop):
+        for x in range(squares.shape[1]):
+            own = squares[y, x]
+            if is_unlike[y, x] and own < faint:
+                near = squares[max(y - 4, 0) : y + 5, max(x - 4, 0) : x + 5]
+                is_unlike[y, x] = near.max() <= 5 * own or 16 * near.min() > faint
 
 
 def _peel_halo(keep: Mask, backdrop: Mask, squares: Floats) -> None:
