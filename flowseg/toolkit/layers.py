@@ -6,15 +6,16 @@ from typing import TypeVar
 import numpy as np
 
 from flowseg.base import threads
-from flowseg.base.arrays import Floats
+from flowseg.base.arrays import Floats, Ids
 from flowseg.errors import InputError
+from flowseg.kernels.edge_sides import NEAR, REACH
 from flowseg.toolkit.edge_pixels import settle_edges
 from flowseg.toolkit.interpolation import stretcher
 from flowseg.toolkit.pixels import lab_of
 from flowseg.values import Features, Image, Labels, Layered, Network
 
 Result = TypeVar("Result")
-_STRIP_PIXELS = 32_768
+_STRIP_PIXELS, _BAND_ROWS = 32_768, 256
 
 
 def over_strips(features: Layered, work: Callable[[Floats, int], Result]) -> list[Result]:
@@ -56,5 +57,20 @@ def labels_by_network(
         image.require_same_size(labels)
     if not edges:
         return labels
-    judged = features if image is None else lab_of(image).masked(features.mask)
-    return labels.replace(ids=settle_edges(judged, labels.ids))
+    if image is None:
+        return labels.replace(ids=settle_edges(features, labels.ids))
+    return labels.replace(ids=_settled_in_cielab(image.replace(mask=features.mask), labels.ids))
+
+
+def _settled_in_cielab(image: Image, ids: Ids) -> Ids:
+    """A band at a time, so that CIELAB and the features are not both held at full size."""
+    settled, margin = np.empty_like(ids), REACH + 2 * NEAR
+
+    def settle(top: int) -> None:
+        first = max(top - margin, 0)
+        rows = np.s_[first : top + _BAND_ROWS + margin]
+        band = lab_of(image.with_planes(lambda planes: planes[..., rows, :]))
+        settled[top : top + _BAND_ROWS] = settle_edges(band, ids[rows])[top - first :][:_BAND_ROWS]
+
+    threads.each(settle, range(0, len(ids), _BAND_ROWS))
+    return settled

@@ -48,9 +48,12 @@ def classify_by_model(
         return _components(features, classifier, edges, radius).relabelled([0, *labels])
     if max_distance:
         raise InputError("a taught model has no means, so it takes no max_distance.")
+    found = labels_by_network(features, classifier, edges, image)
+    if labels == list(classifier.labels):
+        return found
     table = np.zeros(max(classifier.labels) + 1, np.int32)
     table[list(classifier.labels)] = labels
-    return labels_by_network(features, classifier, edges, image).relabelled(table)
+    return found.relabelled(table)
 
 
 def _components(

@@ -23,7 +23,8 @@ def roughness(features: Features) -> Features:
 
 def variation(features: Features, blurred: Features) -> Features:
     """Each channel's standard deviation."""
-    offsets = np.where(features.valid, features.data - blurred.data, np.float32(0))
+    offsets = np.zeros_like(blurred.data)
+    np.subtract(features.data, blurred.data, out=offsets, where=features.valid)
     names = tuple(f"{name}_variation" for name in features.channels)
     resolution = tuple(_FINEST * step**0.5 for step in features.resolution)
     variances = smoothed(
@@ -54,4 +55,5 @@ def slopes(features: Features, blurred: Features) -> list[Features]:
 
 
 def _fourth_root(values: Floats) -> Floats:
-    return np.sqrt(np.sqrt(values))
+    roots = np.sqrt(values)
+    return np.sqrt(roots, out=roots)

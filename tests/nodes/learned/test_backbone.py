@@ -199,3 +199,20 @@ def test_it_goes_to_a_gpu_if_there_is_one(monkeypatch):
     assert _chosen("auto") == "cpu"
     with pytest.raises(FlowsegError, match="no GPU"):
         _chosen("gpu")
+
+
+@learned
+def test_learned_features_join_taught_classes_on_their_own_grid(tiny):
+    pipeline = flowseg.load("taught").add(
+        "backbone", "backbone", image="image", model=tiny(), patches=64
+    )
+    pipeline = pipeline.add("components", "principal_components", features="backbone", count=4)
+    picture = coffee(4)
+    truth = 1 + (picture[..., 0] > 150)
+    model = flowseg.fit(
+        pipeline.set("features", more="components"), [picture], inputs={"examples": [truth]}
+    ).model
+    assert model.classifier.channels[-4:] == ("pc1", "pc2", "pc3", "pc4")
+    assert (
+        flowseg.load("apply-model").run(image=picture, model=model)["labels"] == truth
+    ).mean() > 0.9

@@ -9,9 +9,10 @@ from flowseg import nodes
 from flowseg.kernels.networks import BLOCK
 from flowseg.nodes.taught.descent import Layer, descend
 from flowseg.nodes.taught.pyramids import halved
+from flowseg.toolkit import settle_edges
 from flowseg.toolkit.layers import over_strips
 from flowseg.values import Examples, Image, Network
-from tests.helpers import features_of, planes, seeds
+from tests.helpers import coffee, features_of, planes, seeds
 
 
 def naive_scores(hidden, output, planar):
@@ -122,3 +123,15 @@ def test_the_linear_discriminant_is_scikit_learns():
     network = nodes.linear_discriminant(nodes.sample_examples(features, Examples(ids)))
     theirs = LinearDiscriminantAnalysis().fit(features.planar.T, ids.ravel())
     assert (network.decide(features.planar) == theirs.predict(features.planar.T)).mean() > 0.998
+
+
+def test_edges_are_settled_in_bands_as_they_would_be_at_once():
+    image = Image(np.vstack([coffee(), coffee()]))
+    features = nodes.log_colours(image)
+    network = nodes.linear_discriminant(
+        nodes.sample_examples(features, Examples(image.pixels[..., 0] // 90 + 1))
+    )
+    plain = nodes.classify_by_network(features, network, edges=False).ids
+    expected = settle_edges(nodes.to_lab(image), plain)
+    assert (expected != plain).any()
+    assert (nodes.classify_by_network(features, network, image).ids == expected).all()
