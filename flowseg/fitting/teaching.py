@@ -92,8 +92,11 @@ def teach(
     _require_two_classes(taught)
 
     def train(left_out: int | None) -> Network:
-        kept = (part for index, part in enumerate(taught) if index % _FOLDS != left_out)
-        return passes.once(fitting, {source: joined(list(kept))}, is_observed=left_out is None)  # type: ignore[no-any-return]
+        kept = [part for index, part in enumerate(taught) if index % _FOLDS != left_out]
+        network: Network = passes.once(
+            fitting, {source: joined(kept)}, is_observed=left_out is None
+        )
+        return network
 
     folds = range(min(len(taught), _FOLDS) if len(taught) > 1 else 0)
     networks = threads.each(train, [None, *folds])

@@ -16,6 +16,7 @@ _LEAST_SHARE = 0.01
 """However rare a class is, it is trained on as if it had this share."""
 _STEPS_AT_ONCE = 100
 _FEW_ROWS = 3000
+"""About one whole picture's."""
 _EDGE = 6
 """A pixel on an edge is this many resolutions from its first blur."""
 _EXTRA_WEIGHT = 0.3
