@@ -11,6 +11,7 @@ nodes:
   labels:   {use: number_objects,    in: {labels: parted}}
   lab:      {use: to_lab,            in: {image: image}}
   objects:  {use: object_table,      in: {labels: labels, lab: lab, classes: taught, model: model}}
+  classes:  {use: class_table,       in: {labels: labels, lab: lab}}
   preview:  {use: preview,           in: {image: image, labels: labels, classes: taught}}
 outputs:
   labels: labels

@@ -46,8 +46,9 @@ class Summaries(Owner):
     def withdraw(self) -> None:
         """The last batch's are about to be outdated. Its tables stay until this batch has ended."""
         if self.earlier_tables is None:
-            self.check(self.names)
-            self.earlier_tables = self.set_aside([name for name in self.names if name != SHEET])
+            names = self.names
+            self.check(names)
+            self.earlier_tables = self.set_aside([name for name in names if name != SHEET])
             self.remove([SHEET])
 
     def finished_without_digest(self, name: str) -> float | None:

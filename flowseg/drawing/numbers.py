@@ -1,7 +1,6 @@
 """Writing objects' numbers on a picture."""
 
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
 import PIL.Image
@@ -23,10 +22,14 @@ def numbered(pixels: Bytes, marks: Iterable[tuple[int, float, float, float]]) ->
         if size not in fonts:
             fonts[size] = ImageFont.load_default(size)
         y -= (radius + size * 0.8) * (radius < 7)
-        style: dict[str, Any] = {
-            "anchor": "mm",
-            "stroke_width": size // 16 + 1,
-            "stroke_fill": "black",
-        }
-        draw.text((x, max(y, size / 2)), str(number), "white", fonts[size], **style)
+        place, font = (x, max(y, size / 2)), fonts[size]
+        draw.text(
+            place,
+            str(number),
+            "white",
+            font,
+            "mm",
+            stroke_width=size // 16 + 1,
+            stroke_fill="black",
+        )
     return np.asarray(picture)

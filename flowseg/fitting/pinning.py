@@ -52,6 +52,6 @@ def _shared_axes(
     planar, count = np.hstack([part.planar for part in parts]), task.settings["count"]
     if task.node is not nodes.scale_bands:
         return {"basis": principal_axes(planar, count).as_lines()}
-    axes = balanced_axes(planar, np.median([part.resolution for part in parts], axis=0), count)
+    axes = balanced_axes(planar, count, np.median([part.resolution for part in parts], axis=0))
     is_all = task.settings["channels"] is None
     return {"basis": axes.as_lines(), "channels": channels, "others": not is_all}

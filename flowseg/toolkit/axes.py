@@ -1,5 +1,6 @@
 """The directions in which many channels vary most."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -7,6 +8,8 @@ import numpy as np
 from flowseg.base.arrays import Floats
 from flowseg.errors import InputError
 from flowseg.kernels.products import dots, product
+from flowseg.toolkit.pixels import drawn_indices
+from flowseg.values import Features
 
 ENOUGH_POINTS = 8192
 _SPARE_AXES, _ROUNDS = 8, 3
@@ -38,6 +41,28 @@ class Projection(NamedTuple):
         along = product(self.axes, planar)
         along -= product(self.axes, self.centre[:, None])
         return along
+
+
+AxesFinder = Callable[[Floats, int], Projection]
+
+
+def projected(
+    features: Features, basis: tuple[str, ...] | None, count: int, find: AxesFinder, points: int
+) -> Features:
+    """As pc1, pc2 and so on: along a `basis`, or the axes found in so many of its own pixels."""
+    planar = features.planar
+    if features.mask is not None:
+        planar = np.where(features.mask.ravel(), planar, np.float32(0))
+    if basis is None:
+        drawn = drawn_indices(features, points, seed=0)
+        is_all = len(drawn) == planar.shape[1]
+        projection = find(planar if is_all else planar.take(drawn, axis=1), count)
+    else:
+        projection = Projection.from_lines(basis, len(planar), count)
+    data = projection.of(planar)
+    names = tuple(f"pc{index + 1}" for index in range(len(data)))
+    resolution = (min(features.resolution),) * len(data)
+    return Features(data.reshape(-1, *features.shape), names, resolution, features.mask)
 
 
 def principal_axes(planar: Floats, count: int) -> Projection:

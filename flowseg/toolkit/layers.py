@@ -12,6 +12,7 @@ from flowseg.kernels.edge_sides import NEAR, REACH
 from flowseg.toolkit.edge_pixels import settle_edges
 from flowseg.toolkit.interpolation import stretcher
 from flowseg.toolkit.pixels import lab_of
+from flowseg.toolkit.resizing import Span, spans
 from flowseg.values import Features, Image, Labels, Layered, Network
 
 Result = TypeVar("Result")
@@ -64,13 +65,11 @@ def labels_by_network(
 
 def _settled_in_cielab(image: Image, ids: Ids) -> Ids:
     """A band at a time, so that CIELAB and the features are not both held at full size."""
-    settled, margin = np.empty_like(ids), REACH + 2 * NEAR
+    settled = np.empty_like(ids)
 
-    def settle(top: int) -> None:
-        first = max(top - margin, 0)
-        rows = np.s_[first : top + _BAND_ROWS + margin]
-        band = lab_of(image.with_planes(lambda planes: planes[..., rows, :]))
-        settled[top : top + _BAND_ROWS] = settle_edges(band, ids[rows])[top - first :][:_BAND_ROWS]
+    def settle(rows: Span) -> None:
+        band = lab_of(image.with_planes(lambda planes: planes[..., rows.padded, :]))
+        settled[rows.own] = settle_edges(band, ids[rows.padded])[rows.own_in_padded]
 
-    threads.each(settle, range(0, len(ids), _BAND_ROWS))
+    threads.each(settle, spans(len(ids), _BAND_ROWS, margin=REACH + 2 * NEAR))
     return settled

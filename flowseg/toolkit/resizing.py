@@ -57,7 +57,7 @@ def shrunken(features: F, shape: tuple[int, int]) -> F:
     return features.replace(data=data, mask=mask).with_data(data)
 
 
-class _Span(NamedTuple):
+class Span(NamedTuple):
     """Along one side of a tile."""
 
     own: slice
@@ -65,13 +65,13 @@ class _Span(NamedTuple):
     own_in_padded: slice
 
 
-def _spans(length: int, side: int, margin: int) -> list[_Span]:
+def spans(length: int, side: int, margin: int) -> list[Span]:
     count = max(round(length / side), 1)
     found = []
     for start, stop in pairwise(length * index // count for index in range(count + 1)):
         first = max(start - margin, 0)
         inner = slice(start - first, stop - first)
-        found.append(_Span(slice(start, stop), slice(first, stop + margin), inner))
+        found.append(Span(slice(start, stop), slice(first, stop + margin), inner))
     return found
 
 
@@ -105,7 +105,7 @@ def enlarged(labels: Labels, features: Features, expendable: Mask | None = None)
     factor = max(large / small for large, small in zip(features.shape, labels.shape))
     found = np.empty(features.shape, np.int32)
 
-    def flood(tile: tuple[_Span, ...]) -> None:
+    def flood(tile: tuple[Span, ...]) -> None:
         down, across = tile
         part = features.with_planes(lambda planes: planes[..., down.padded, across.padded])
         relief = gradient(part, min(max(factor / 6, 0.4), 2))
@@ -120,5 +120,5 @@ def enlarged(labels: Labels, features: Features, expendable: Mask | None = None)
 
     margin = int(3 * max(factor, 2))  # past the band that is flooded
     side = max(_TILE, 12 * margin)
-    threads.each(flood, list(product(*(_spans(n, side, margin) for n in features.shape))))
+    threads.each(flood, list(product(*(spans(n, side, margin) for n in features.shape))))
     return Labels(found, features.mask)

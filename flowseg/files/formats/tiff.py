@@ -29,8 +29,8 @@ _PREMULTIPLIED, _STRAIGHT = 1, 2
 _JPEG = ("JPEG", "OJPEG")
 
 
-def directories_of(file: BinaryIO) -> tuple[Any, list[Any]]:
-    """The file, opened, and all its directories."""
+def directories_of(file: BinaryIO) -> tuple[Any, list[Any], list[Any]]:
+    """The file, opened; all its directories; and those that are no thumbnails or masks."""
     from tifffile import TiffFile
 
     logging.getLogger("tifffile").addFilter(_is_not_about_nodata)
@@ -40,12 +40,12 @@ def directories_of(file: BinaryIO) -> tuple[Any, list[Any]]:
         raise ValueError("it has no pages")
     if any(map(tiff_tags.is_camera_raw, every)):
         raise InputError(CAMERA_RAW)
-    return tiff, every
+    pages = [page for page in every if not (page.is_reduced or _is_mask(page))] or every[:1]
+    return tiff, every, pages
 
 
 def open_tiff(file: BinaryIO, choose: PageChooser) -> Header:
-    tiff, every = directories_of(file)
-    pages = [page for page in every if not (page.is_reduced or is_mask(page))] or every[:1]
+    tiff, every, pages = directories_of(file)
     if len(pages) == 1:
         page, plane = pages[0], choose(pages[0].imagedepth * _planes_behind(tiff, pages[0]))
     else:
@@ -60,7 +60,7 @@ def _is_not_about_nodata(record: logging.LogRecord) -> bool:
     return "GDAL_NODATA" not in record.getMessage()
 
 
-def is_mask(page: Any) -> bool:
+def _is_mask(page: Any) -> bool:
     return bool(page.is_mask or tiff_tags.colour_model(page) == "MASK")
 
 
@@ -80,7 +80,7 @@ def _mask_of(page: Any, every: list[Any]) -> Any:
     following = every[next(index for index, each in enumerate(every) if each is page) + 1 :]
     for other in following:
         if not other.is_reduced:
-            return other if is_mask(other) else None
+            return other if _is_mask(other) else None
     return None
 
 

@@ -10,7 +10,7 @@ from flowseg.base.arrays import Mask
 from flowseg.errors import InputError
 from flowseg.files.cubes import NAMES_IN, Cube, CubeHeader, where_bands_are
 from flowseg.files.formats import tiff_tags
-from flowseg.files.formats.tiff import directories_of, is_mask, marked_present
+from flowseg.files.formats.tiff import directories_of, marked_present
 from flowseg.files.raw import PageChooser, upright
 from flowseg.values import codes
 
@@ -20,8 +20,7 @@ _UNNAMED = "QI"
 
 def open_tiff_bands(file: BinaryIO, choose: PageChooser, told: str | None) -> CubeHeader | None:
     """None for a palette picture, whose samples are no measurements."""
-    tiff, every = directories_of(file)
-    pages = [page for page in every if not (page.is_reduced or is_mask(page))] or every[:1]
+    tiff, every, pages = directories_of(file)
     if tiff_tags.colour_model(pages[0]) == "PALETTE" and tiff.series[0].ndim == 2:
         return None
     offsets = {page.offset for page in pages}

@@ -1,3 +1,4 @@
+from functools import partial
 from typing import Annotated
 
 import numpy as np
@@ -8,8 +9,7 @@ from flowseg.base.arrays import Floats
 from flowseg.errors import InputError
 from flowseg.graph.node import node
 from flowseg.graph.settings import Useful
-from flowseg.toolkit.axes import ENOUGH_POINTS, Projection, principal_axes
-from flowseg.toolkit.pixels import drawn_indices
+from flowseg.toolkit.axes import ENOUGH_POINTS, Projection, principal_axes, projected
 from flowseg.toolkit.resolutions import SPREAD
 from flowseg.toolkit.shared_settings import Basis, Channels
 from flowseg.values import Features
@@ -39,21 +39,13 @@ def scale_bands(
     if not others and channels and (unknown := set(features.channels) - set(channels)):
         raise InputError(f'it has a band "{min(unknown)}", which the fitted pictures did not have.')
     features = features.select(channels or features.channels)
-    planar = features.planar
-    if features.mask is not None:
-        planar = np.where(features.mask.ravel(), planar, np.float32(0))
-    if basis is None:
-        drawn = planar.take(drawn_indices(features, 4 * ENOUGH_POINTS, seed=0), axis=1)
-        projection = balanced_axes(drawn, features.resolution, count)
-    else:
-        projection = Projection.from_lines(basis, len(planar), count)
-    data = projection.of(planar)
-    np.clip(data, -_REACH, _REACH, out=data)
-    names = tuple(f"pc{index + 1}" for index in range(len(data)))
-    return Features(data.reshape(-1, *features.shape), names, (1.0,) * len(data), features.mask)
+    find = partial(balanced_axes, resolution=features.resolution)
+    found = projected(features, basis, count, find, 4 * ENOUGH_POINTS)
+    data = np.clip(found.data, -_REACH, _REACH)
+    return found.replace(data=data, resolution=(1.0,) * len(data))
 
 
-def balanced_axes(planar: Floats, resolution: ArrayLike, count: int) -> Projection:
+def balanced_axes(planar: Floats, count: int, resolution: ArrayLike) -> Projection:
     """Of channels × points. What many bands repeat does not drown what a few of them show.
 
     The largest component is shrunk to the usual spread, and the others by less. None is enlarged,

@@ -1,12 +1,10 @@
 from typing import Annotated
 
-import numpy as np
 from pydantic import Field
 
 from flowseg.graph.node import node
 from flowseg.graph.settings import Useful
-from flowseg.toolkit.axes import ENOUGH_POINTS, Projection, principal_axes
-from flowseg.toolkit.pixels import drawn_indices
+from flowseg.toolkit.axes import ENOUGH_POINTS, principal_axes, projected
 from flowseg.toolkit.shared_settings import Basis
 from flowseg.values import Features
 
@@ -25,16 +23,4 @@ def principal_components(
     Without a `basis` they are each picture's own. `fit` sets one from all its pictures, so that a
     model's channels mean the same in every picture.
     """
-    planar = features.planar
-    if features.mask is not None:
-        planar = np.where(features.mask.ravel(), planar, np.float32(0))
-    if basis is None:
-        drawn = drawn_indices(features, ENOUGH_POINTS, seed=0)
-        is_all = len(drawn) == planar.shape[1]
-        projection = principal_axes(planar if is_all else planar.take(drawn, axis=1), count)
-    else:
-        projection = Projection.from_lines(basis, len(planar), count)
-    data = projection.of(planar)
-    names = tuple(f"pc{index + 1}" for index in range(len(data)))
-    resolution = (min(features.resolution),) * len(data)
-    return Features(data.reshape(-1, *features.shape), names, resolution, features.mask)
+    return projected(features, basis, count, principal_axes, ENOUGH_POINTS)

@@ -5,6 +5,7 @@ import scipy
 
 from flowseg.base.arrays import Doubles, Ids, Mask
 from flowseg.base.jit import kernel
+from flowseg.nodes.objects.polygons import is_set
 from flowseg.nodes.objects.shapes import Cutout, Shape, cutouts
 
 _SHARP = 0.7
@@ -39,7 +40,7 @@ def _sum_discs(mask: Mask, points: Doubles, reach: float, sums: Doubles) -> None
             for x in range(int(column - reach) - 1, int(column + reach) + 2, stride):
                 if (y - row) ** 2 + (x - column) ** 2 <= reach * reach:
                     sums[index, 0] += 1
-                    if 0 <= y < len(mask) and 0 <= x < mask.shape[1] and mask[y, x]:
+                    if is_set(mask, y, x):
                         sums[index, 1] += 1
                         sums[index, 2] += y - row
                         sums[index, 3] += x - column

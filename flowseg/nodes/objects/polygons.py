@@ -7,7 +7,7 @@ from flowseg.base.jit import inline, kernel
 
 
 @inline
-def _is_set(mask: Mask, y: int, x: int) -> bool:
+def is_set(mask: Mask, y: int, x: int) -> bool:
     return 0 <= y < mask.shape[0] and 0 <= x < mask.shape[1] and mask[y, x]
 
 
@@ -22,7 +22,7 @@ def traced(mask: Mask) -> Doubles:
     )
     for top in range(mask.shape[0]):
         for left in range(mask.shape[1]):
-            if not mask[top, left] or is_traced[top, left] or _is_set(mask, top - 1, left):
+            if not mask[top, left] or is_traced[top, left] or is_set(mask, top - 1, left):
                 continue
             # Clockwise, with the outside at (-across, down) from the pixel.
             y, x, down, across, count = top, left, 0, 1, 0
@@ -30,9 +30,9 @@ def traced(mask: Mask) -> Doubles:
                 points[count, 0], points[count, 1] = y - across / 2, x + down / 2
                 count += 1
                 is_traced[y, x] |= across == 1
-                if _is_set(mask, y + down - across, x + across + down):
+                if is_set(mask, y + down - across, x + across + down):
                     y, x, down, across = y + down - across, x + across + down, -across, down
-                elif _is_set(mask, y + down, x + across):
+                elif is_set(mask, y + down, x + across):
                     y, x = y + down, x + across
                 else:
                     down, across = across, -down

@@ -83,8 +83,10 @@ def _with_numbers(pixels: Bytes, objects: Objects) -> Bytes:
     """The pixels may be of another size than the objects."""
     scale, counts = max(pixels.shape[:2]) / max(objects.shape), objects.counts()
     ids = np.flatnonzero(counts[1:]) + 1
-    centres, boxes = centroids_of(objects), scipy.ndimage.find_objects(objects.ids)
-    for label in ids[objects.ids[*np.rint(centres[ids]).astype(int).T] != ids]:
+    centres = centroids_of(objects)
+    misplaced = ids[objects.ids[*np.rint(centres[ids]).astype(int).T] != ids]
+    boxes = scipy.ndimage.find_objects(objects.ids) if len(misplaced) else []
+    for label in misplaced:
         # The middle of a ring or a crescent may lie on another thing.
         box = boxes[label - 1]
         own = np.argwhere(objects.ids[box] == label) + np.array([span.start for span in box])
