@@ -7,6 +7,7 @@ from . import values as values
 from .batch import run_batch as run_batch
 from .compose.catalogue import load_plugin as load_plugin
 from .compose.catalogue import node as node
+from .draft import Draft as Draft
 from .fitting import fit as fit
 from .graph.caching.disk import Cache as Cache
 from .graph.caching.memory import MemoryCache as MemoryCache

@@ -52,6 +52,8 @@ class Problem(NamedTuple):
     place: Place
     text: str
     mend: str = ""
+    node: str = ""
+    """The name of the node that it is at, if it is at one."""
 
     def __str__(self) -> str:
         return f"{self.place}: {self.text}" + (f"\n  {self.mend}" if self.mend else "")

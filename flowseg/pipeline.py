@@ -66,18 +66,25 @@ class Pipeline:
         """Start a pipeline that has these inputs and no nodes yet."""
         loader = new_loader()
         data = {"inputs": dict(inputs or {}), "description": description}
-        self._adopt(loader.apply(Document(data, "Pipeline()")), "pipeline", loader)
-
-    def _adopt(self, spec: Spec, name: str, loader: Loader) -> None:
+        spec = loader.apply(Document(data, "Pipeline()"))
         loader.require_sound(spec)
+        self._adopt(spec, "pipeline")
+
+    def _adopt(self, spec: Spec, name: str) -> None:
         self.spec, self.name = spec, name
         self._plans: dict[tuple[str, ...], Plan] = {}
 
     @classmethod
     def checked(cls, spec: Spec, name: str, loader: Loader) -> "Pipeline":
         """From what a loader read. Raises PipelineError with every mistake."""
+        loader.require_sound(spec)
+        return cls.sound(spec, name)
+
+    @classmethod
+    def sound(cls, spec: Spec, name: str) -> "Pipeline":
+        """From a Spec in which the check found nothing."""
         pipeline = cls.__new__(cls)
-        pipeline._adopt(spec, name, loader)
+        pipeline._adopt(spec, name)
         return pipeline
 
     @property

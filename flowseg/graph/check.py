@@ -27,7 +27,8 @@ def problems_in(spec: Spec, nodes: Collection[AnyNode]) -> Iterator[Problem]:
             found += _unknown_or_open_ports(name, step, step.node)
             found += _wrong_types(spec, step, step.node, types, nodes)
             found += _bad_settings(step, step.node)
-        yield from (problem._replace(text=f'node "{name}": {problem.text}') for problem in found)
+        for problem in found:
+            yield problem._replace(text=f'node "{name}": {problem.text}', node=name)
     yield from _cycles(spec)
     yield from _bad_outputs(spec)
 
@@ -121,7 +122,8 @@ def _cycles(spec: Spec) -> Iterator[Problem]:
         start = names.index(min(names))
         chain = " -> ".join([*names[start:], *names[: start + 1]])
         mend = "Wire one of them to an earlier node."
-        yield Problem(spec.steps[min(names)].place(), f"the nodes form a cycle: {chain}.", mend)
+        text = f"the nodes form a cycle: {chain}."
+        yield Problem(spec.steps[names[start]].place(), text, mend, names[start])
         feeders |= {name: [] for name in names}
 
 

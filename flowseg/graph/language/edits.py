@@ -64,7 +64,7 @@ def misfits(spec: Spec, swaps: Mapping[str, Any], vocabulary: Vocabulary) -> Ite
     for name, use in swaps.items():
         node = vocabulary.node(use)
         old = spec.output_port(name)
-        if node and old and not _are_related(given := node.first_output.type, old.type):
+        if node and old and not are_related(given := node.first_output.type, old.type):
             fitting = [
                 n for n, each in vocabulary.nodes.items() if each.first_output.type is old.type
             ]
@@ -74,7 +74,7 @@ def misfits(spec: Spec, swaps: Mapping[str, Any], vocabulary: Vocabulary) -> Ite
             )
 
 
-def _are_related(one: type, other: type) -> bool:
+def are_related(one: type, other: type) -> bool:
     return issubclass(one, other) or issubclass(other, one)
 
 
@@ -99,7 +99,7 @@ def skip(spec: Spec, name: str, place: Place) -> Problem | None:
     if len(passing) != 1:
         count = "several" if passing else "no"
         text = f'node "{name}" cannot be skipped: it has {count} {output.type.__name__} inputs.'
-        return Problem(place, text, "Swap it, or wire the nodes after it to another source.")
+        return Problem(place, text, "Swap it, or wire the nodes after it to another source.", name)
     spec.forwards |= {name: passing[0], spec.sources_of(name)[0]: passing[0]}
     del spec.steps[name]
     spec.outputs = {

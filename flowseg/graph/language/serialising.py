@@ -6,6 +6,7 @@ from typing import Any
 from ruamel import yaml
 from ruamel.yaml.representer import SafeRepresenter
 
+from flowseg.graph.language.document import MAX_BYTES
 from flowseg.graph.plan import Plan
 from flowseg.graph.spec import Spec
 
@@ -37,15 +38,20 @@ def as_data(spec: Spec, plan: Plan | None = None) -> dict[str, Any]:
 
 class _Representer(SafeRepresenter):
     def represent_scalar(self, tag: Any, value: Any, style: Any = None, anchor: Any = None) -> Any:
-        # Only double quotes keep line breaks such as U+0085 as they are.
-        return super().represent_scalar(tag, value, style if value.isprintable() else '"', anchor)
+        # Only double quotes keep line breaks such as U+0085, or a leading colon within brackets.
+        is_plain = value.isprintable() and not value.startswith((":", "?"))
+        return super().represent_scalar(tag, value, style if is_plain else '"', anchor)
 
 
-def dump(data: Any) -> str:
+def dump(data: Any, flow: bool | None = None) -> str:
     writer, text = yaml.YAML(typ="safe", pure=True), io.StringIO()
+    writer.width, writer.default_flow_style = MAX_BYTES, flow
     writer.Representer = _Representer
     writer.representer.sort_base_mapping_type_on_output = False
     writer.representer.ignore_aliases = lambda _: True
-    writer.width = 4096
     writer.dump(data, text)
     return text.getvalue()
+
+
+def in_one_line(data: Any) -> str:
+    return dump({"it": data}, flow=True).removeprefix("{it: ").removesuffix("}\n")
