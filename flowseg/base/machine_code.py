@@ -68,6 +68,7 @@ def _say_compiling() -> None:
 class _CompileListener(event.Listener):  # type: ignore[misc]
     def on_start(self, started: Any) -> None:
         if hasattr(started.data["dispatcher"], "is_flowsegs"):
+            startup.current().has_compiled = True
             _say_compiling()
 
     def on_end(self, ended: Any) -> None:

@@ -12,6 +12,7 @@ class Stopwatch:
 
     def __init__(self) -> None:
         self.seconds = 0.0
+        self.has_compiled = False
         self._lock = threading.Lock()
         self._open, self._since = 0, 0.0
 

@@ -9,7 +9,20 @@ import sys
 import typer
 
 import flowseg
-from flowseg.cli import ablate, cache, check, fit, graph, nodes, pipelines, run, schema, score, tune
+from flowseg.cli import (
+    ablate,
+    cache,
+    check,
+    edit,
+    fit,
+    graph,
+    nodes,
+    pipelines,
+    run,
+    schema,
+    score,
+    tune,
+)
 from flowseg.errors import FlowsegError, UsageError
 
 app = typer.Typer(
@@ -21,6 +34,7 @@ app = typer.Typer(
 )
 for command in (
     run.run,
+    edit.edit,
     fit.fit,
     ablate.ablate,
     tune.tune,
@@ -47,7 +61,7 @@ def _options(
 ) -> None:
     """Unsupervised image segmentation as a typed, cached graph of stages.
 
-    Start with: flowseg run kotera photo.jpg
+    Start with: flowseg run colours photo.jpg
     """
 
 

@@ -4,7 +4,7 @@ import inspect
 import os
 import shlex
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from functools import wraps
 from pathlib import Path
@@ -19,13 +19,19 @@ if TYPE_CHECKING:
     from flowseg.pipeline import Pipeline
 
 Texts = list[str] | None
+Command = Callable[..., None]
 
 
-def _no_picture(name: str) -> str:
+def names_pictures(name: str) -> bool:
+    """Rather than a pipeline."""
     from flowseg.compose.catalogue import BUILT_IN
     from flowseg.files.formats import SUFFIXES
 
-    if name not in BUILT_IN and (Path(name).suffix.lower() in SUFFIXES or os.path.isdir(name)):  # noqa: PTH112
+    return name not in BUILT_IN and (Path(name).suffix.lower() in SUFFIXES or os.path.isdir(name))  # noqa: PTH112
+
+
+def _no_picture(name: str) -> str:
+    if names_pictures(name):
         example = shlex.join(["flowseg", "run", "colours", name])
         raise UsageError(f"{name} is no pipeline. The pipeline comes first, as in: {example}")
     return name
@@ -72,6 +78,7 @@ MaskKeeps = Annotated[
 MaxMegapixels = Annotated[
     float | None, Option(min=0, help="Refuse larger pictures.  [default: 250]")
 ]
+Ignore = Annotated[str | None, Option(metavar="LABEL", help="A true label or colour to leave out.")]
 
 
 _SHARED = {
@@ -87,21 +94,22 @@ _SHARED = {
 }
 
 
-def reads_pictures(command: Callable[..., None]) -> Callable[..., None]:
+def reads_pictures(command: Command, without: Collection[str] = ()) -> Command:
     """Give a command the options that all such share. Those that are set come as `**shared`."""
+    shared = {name: annotation for name, annotation in _SHARED.items() if name not in without}
 
     @wraps(command)
     def with_shared(inputs: Texts, **given: Any) -> None:
-        unset = [name for name in _SHARED if name in given and given[name] is None]
+        unset = [name for name in shared if name in given and given[name] is None]
         given = {name: value for name, value in given.items() if name not in unset}
         command(inputs=pairs("--input", inputs, "NAME=PATH"), **given)
 
     signature = inspect.signature(command)
     *parameters, _ = signature.parameters.values()
-    for name, annotation in _SHARED.items():
+    for name, annotation in shared.items():
         kind = inspect.Parameter.KEYWORD_ONLY
         parameters.append(inspect.Parameter(name, kind, default=None, annotation=annotation))
-    with_shared.__annotations__ = command.__annotations__ | _SHARED
+    with_shared.__annotations__ = command.__annotations__ | shared
     with_shared.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
     return with_shared
 
@@ -119,18 +127,21 @@ def load_plugins(plugins: Iterable[Path] | None) -> None:
         flowseg.load_plugin(plugin)
 
 
+def values_of(settings: Texts) -> dict[str, Any]:
+    from flowseg.graph.language.document import parse_scalar
+
+    texts = pairs("--set", settings, "NODE.SETTING=VALUE")
+    return {key: parse_scalar(text, f"set {key}") for key, text in texts.items()}
+
+
 def edited_pipeline(
     name: str, plugins: list[Path] | None, settings: Texts, swaps: Texts, skips: Texts
 ) -> "Pipeline":
-    from flowseg.graph.language.document import parse_scalar
-
     load_plugins(plugins)
     pipeline = flowseg.load(name)
     if settings or swaps or skips:
-        texts = pairs("--set", settings, "NODE.SETTING=VALUE")
-        values = {key: parse_scalar(text, f"set {key}") for key, text in texts.items()}
         pipeline = pipeline.edit(
-            swap=pairs("--swap", swaps, "NODE=TYPE"), set=values, skip=skips or ()
+            swap=pairs("--swap", swaps, "NODE=TYPE"), set=values_of(settings), skip=skips or ()
         )
     for note in pipeline.notes:
         print(note, file=sys.stderr)

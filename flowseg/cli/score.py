@@ -15,9 +15,7 @@ def score(
     scores: Annotated[
         options.Texts, typer.Option("--score", metavar="NODE", help="In place of the usual ones.")
     ] = None,
-    ignore: Annotated[
-        str | None, typer.Option(metavar="LABEL", help="A true label or colour to leave out.")
-    ] = None,
+    ignore: options.Ignore = None,
     levels: Annotated[
         int | None, typer.Option(min=1, help="Berkeley's benchmark at so many, in place of 99.")
     ] = None,

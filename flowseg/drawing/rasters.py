@@ -1,5 +1,6 @@
 """Pixel pictures for people: small, 8-bit, and quick to make."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,11 @@ from flowseg.base.arrays import Bytes, Mask
 
 SIDE = 800
 """The longest side of a preview panel."""
+_ENOUGH = 200
+"""The side of a sample from which to tell a picture's range."""
+
+Pick = Callable[[NDArray[Any]], NDArray[Any]]
+"""Takes the pixels to draw from an array whose first axes are rows and columns."""
 
 
 def shrink(array: NDArray[Any], side: int = SIDE) -> NDArray[Any]:
@@ -31,11 +37,18 @@ def chequered(colours: Bytes, valid: Mask) -> Bytes:
     return np.where(valid[..., None], colours, squares[..., None])
 
 
-def stretched(channels: NDArray[Any], valid: Mask) -> Bytes:
-    """Up to three channels as RGB, each over its own range."""
-    low, high = np.percentile(channels[valid], (0.5, 99.5), axis=0) if valid.any() else (0, 1)
-    scaled = np.clip((channels - low) / np.maximum(high - low, 1e-9), 0, 1)
-    return np.asarray(255 * scaled[..., np.arange(3) % channels.shape[2]], np.uint8)
+def in_rgb(greys: Bytes) -> Bytes:
+    return greys[..., None].repeat(3, axis=2)
+
+
+def stretched(channels: NDArray[Any], valid: Mask, pick: Pick = np.asarray) -> Bytes:
+    """Up to three channels as RGB, each over its range in the whole picture."""
+    sample = shrink(channels, _ENOUGH)[shrink(valid, _ENOUGH)]
+    sample = sample if len(sample) else channels[valid]
+    low, high = np.percentile(sample, (0.5, 99.5), axis=0) if len(sample) else (0, 1)
+    shown = np.where(pick(valid)[..., None], pick(channels), 0) - np.float32(low)
+    shown *= np.float32(255 / np.maximum(high - low, 1e-9))
+    return shown.clip(0, 255).astype(np.uint8)[..., np.arange(3) % channels.shape[2]]
 
 
 def distinct_colours(ids: NDArray[Any]) -> Bytes:

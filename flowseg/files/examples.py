@@ -1,18 +1,24 @@
 """Examples: label pictures of which some pixels, or all, have a class."""
 
+import io
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import PIL.Image
+import PIL.ImageColor
 from numpy.typing import NDArray
 
 from flowseg.base.arrays import Integers, Mask
+from flowseg.drawing import rasters
 from flowseg.errors import InputError
 from flowseg.files.labels import as_label_picture, as_labels
 from flowseg.files.raw import Raw
 from flowseg.values import Examples, codes
 
 MOST_CLASSES = 64
+MARKER = ".flowseg-examples"
+"""A file that tells a folder of saved examples from one of photographs."""
 _ROUNDING = 4
 """How far a soft brush's rim may be from its colour, once its alpha is divided out."""
 _SHIFTS = np.array([16, 8, 0])
@@ -28,6 +34,17 @@ def as_examples(raw: Raw) -> Examples:
     if is_grey.all(where=True if shown is None else shown):
         return _as_ids(raw)
     return _in_colours(raw)
+
+
+def examples_file(examples: Examples) -> bytes:
+    """A PNG of their ids. If they have colours, it shows those on a transparent ground."""
+    if not 0 < len(examples.colours) < 256:
+        return rasters.png(examples.ids.astype(np.uint16))
+    picture, file = PIL.Image.fromarray(examples.ids.astype(np.uint8)), io.BytesIO()
+    colours = map(PIL.ImageColor.getrgb, ("black", *examples.colours))
+    picture.putpalette([level for colour in colours for level in colour])
+    picture.save(file, "PNG", transparency=0)
+    return file.getvalue()
 
 
 def _as_ids(raw: Raw) -> Examples:

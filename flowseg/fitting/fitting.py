@@ -62,7 +62,7 @@ def fit(
     max_distance = None if max_distance == np.inf else max_distance
     pipeline = load(pipeline).with_classes(classes)
     pipeline = pipeline.skip(*left_out_of_models(pipeline.spec))
-    features, classifier = decision(pipeline.spec)
+    _, features, classifier = decision(pipeline.spec)
     is_taught = pipeline.spec.gives(classifier, Network)
     if is_taught and max_distance:
         raise UsageError("A taught model has no means, so it takes no --max-distance.")

@@ -2,11 +2,14 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import TypeVar
 
 import numpy as np
 from PIL.ImageColor import getrgb
 
-from flowseg.values import Lessons
+from flowseg.values import Examples, Lessons
+
+Part = TypeVar("Part", Lessons, Examples)
 
 _SLIGHT = 4
 
@@ -24,7 +27,7 @@ def thinned(lessons: Lessons, most: int) -> Lessons:
     return lessons.replace(points=lessons.points[kept], ids=lessons.ids[kept], counts=counts[kept])
 
 
-def in_common_ids(parts: Sequence[Lessons]) -> tuple[list[Lessons], dict[int, str]]:
+def in_common_ids(parts: Sequence[Part]) -> tuple[list[Part], dict[int, str]]:
     """With one id for each colour in all the pictures; and those colours, if any were drawn."""
     declared = {pair for part in parts if part.colours for pair in _palette_of(part).items()}
     do_palettes_agree = len(declared) == len(dict(declared))
@@ -55,7 +58,7 @@ def _usual_shades(palettes: Sequence[dict[int, str]]) -> dict[str, str]:
     return usual
 
 
-def _palette_of(lessons: Lessons) -> dict[int, str]:
+def _palette_of(lessons: Lessons | Examples) -> dict[int, str]:
     """Strokes that happen to be all grey or white were read as ids, of 8 bits or of 16."""
     if lessons.colours:
         return {label: lessons.colours[label - 1] for label in lessons.labels}

@@ -1,23 +1,32 @@
 """Which of a pipeline's stages run for each picture, and which run once."""
 
+from typing import NamedTuple
+
 from flowseg.errors import UsageError
 from flowseg.graph.plan import Plan, make_plan
 from flowseg.graph.spec import Spec, owner
 from flowseg.values import Features, Labels, Lessons, Mixture, Network, Samples
 
 
-def decision(spec: Spec) -> tuple[str, str]:
-    """The sources of the features and the classifier from which the labels are first made."""
-    step = spec.steps.get(owner(spec.outputs.get("labels", "")))
-    while step:
+class Decision(NamedTuple):
+    """The node that first makes the labels, and the sources from which it does."""
+
+    node: str
+    features: str
+    classifier: str
+
+
+def decision(spec: Spec) -> Decision:
+    name = owner(spec.outputs.get("labels", ""))
+    while step := spec.steps.get(name):
         taken = spec.typed(step.wires.values())
         features, classifier, labels = (
             next((source for source in taken if issubclass(taken[source], kind)), "")
             for kind in (Features, Mixture | Network, Labels)
         )
         if features and classifier:
-            return features, classifier
-        step = spec.steps.get(owner(labels))
+            return Decision(name, features, classifier)
+        name = owner(labels)
     raise UsageError(
         "Only a pipeline whose labels come from a Mixture or a Network can be fitted, "
         "such as colours or taught."

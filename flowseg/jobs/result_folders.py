@@ -7,6 +7,7 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
+from flowseg.files import examples
 from flowseg.files.ownership import Owner, hidden_name, uninterrupted
 from flowseg.files.writing import json_file
 from flowseg.jobs.listing import as_file_name
@@ -28,7 +29,8 @@ def read_record(folder: Path) -> dict[str, Any]:
 
 def is_result(file: Path) -> bool:
     """Whether flowseg wrote this file."""
-    return file.name in read_record(file.parent).get("files", ())
+    is_example = (file.parent / examples.MARKER).exists()
+    return is_example or file.name in read_record(file.parent).get("files", ())
 
 
 def source_of(file: Path) -> Path:

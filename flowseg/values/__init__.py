@@ -4,7 +4,7 @@ from flowseg.graph.value import Laws, Value, array_of
 from flowseg.values.curves import Curves
 from flowseg.values.density import Density, Plane
 from flowseg.values.depth import Depth
-from flowseg.values.examples import Examples, Lessons
+from flowseg.values.examples import Examples, Lessons, Stroke
 from flowseg.values.features import Features, Lab, Munsell, Normals
 from flowseg.values.image import Image
 from flowseg.values.labels import Labels, Objects
@@ -56,6 +56,7 @@ __all__ = [
     "Score",
     "Seeds",
     "Sensor",
+    "Stroke",
     "Table",
     "Truth",
     "Value",

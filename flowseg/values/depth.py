@@ -1,4 +1,3 @@
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -7,7 +6,7 @@ from numpy.typing import ArrayLike, NDArray
 from flowseg.base.arrays import Bytes, Floats, Mask, read_only
 from flowseg.drawing import rasters
 from flowseg.errors import InputError
-from flowseg.graph.value import Laws, Value, array_of
+from flowseg.graph.value import Laws, array_of
 from flowseg.kernels.range_passes import find_places, read_depths, read_places, some_readings
 from flowseg.values.raster import Raster
 
@@ -82,10 +81,8 @@ class Depth(Raster):
         distance = places[-1] if any(self.origin) else np.linalg.norm(places, axis=0)
         return np.asarray(235 - 0.8 * rasters.stretched(distance[..., None], self.valid), np.uint8)
 
-    def png(self, context: Sequence[Value] = ()) -> bytes:
-        return rasters.png(
-            rasters.chequered(rasters.shrink(self.greys()), rasters.shrink(self.valid))
-        )
+    def drawn(self, pick: rasters.Pick) -> Bytes:
+        return rasters.chequered(pick(self.greys()), pick(self.valid))
 
 
 def _origin_for(places: NDArray[Any], valid: Mask) -> NDArray[Any]:

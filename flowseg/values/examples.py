@@ -1,14 +1,25 @@
 """What a user shows of each class, and the features of those pixels."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from flowseg import drawing
 from flowseg.base.arrays import Doubles, Floats, Ids
 from flowseg.graph.value import Laws, Value, array_of
+from flowseg.kernels.brush import paint_stroke
 from flowseg.values.channels import are_names
 from flowseg.values.labels import Labels
+
+
+class Stroke(NamedTuple):
+    """A round brush along some points (x, y), where the first pixel's centre is at 0.5."""
+
+    label: int
+    """0 erases."""
+    radius: float
+    points: Sequence[tuple[float, float]]
 
 
 class Examples(Labels):
@@ -19,9 +30,21 @@ class Examples(Labels):
     are_ids: bool = True
     """False if the ids only number this picture's colours."""
 
+    @property
+    def labels(self) -> tuple[int, ...]:
+        """The classes that have examples, in order."""
+        return tuple((np.flatnonzero(self.counts()[1:]) + 1).tolist())
+
     def laws(self) -> Laws:
         yield from super().laws()
         yield "each id has a colour, or none has", not 0 < len(self.colours) < self.highest
+
+    def painted(self, strokes: Iterable[Stroke]) -> Self:
+        """With the pixels whose centres each stroke covers set to its label."""
+        ids = self.ids.copy()
+        for label, radius, points in strokes:
+            paint_stroke(ids, np.array(points, np.float64).reshape(-1, 2), float(radius), label)
+        return self.replace(ids=ids)
 
 
 class Lessons(Value):

@@ -4,7 +4,7 @@ from typing import Self, TypeVar
 import numpy as np
 
 from flowseg.base import srgb
-from flowseg.base.arrays import Floats, Mask
+from flowseg.base.arrays import Bytes, Floats, Mask
 from flowseg.drawing import rasters
 from flowseg.graph.value import Laws, Value, array_of
 from flowseg.values.channels import are_names, indices_of
@@ -60,11 +60,12 @@ class Features(Raster):
         """Channels × pixels."""
         return self.data.reshape(len(self.data), -1)
 
+    def drawn(self, pick: rasters.Pick) -> Bytes:
+        colours = rasters.stretched(np.moveaxis(self.data[:3], 0, -1), self.valid, pick)
+        return rasters.chequered(colours, pick(self.valid))
+
     def png(self, context: Sequence[Value] = ()) -> bytes:
-        valid = rasters.shrink(self.valid)
-        data = np.where(valid[..., None], rasters.shrink(np.moveaxis(self.data[:3], 0, -1)), 0)
-        colours = srgb.from_lab(data) if isinstance(self, Lab) else rasters.stretched(data, valid)
-        return rasters.png(rasters.enlarged(rasters.chequered(colours, valid)))
+        return rasters.png(rasters.enlarged(self.drawn(rasters.shrink)))
 
 
 class Lab(Features):
@@ -76,6 +77,11 @@ class Lab(Features):
     def layout(self) -> Laws:
         yield "channels are L, a, b", self.channels == ("L", "a", "b")
         yield from super().layout()
+
+    def drawn(self, pick: rasters.Pick) -> Bytes:
+        valid = pick(self.valid)
+        lab = np.stack([np.where(valid, pick(plane), 0) for plane in self.data], axis=-1)
+        return rasters.chequered(srgb.from_lab(lab), valid)
 
 
 class Munsell(Features):

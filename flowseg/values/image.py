@@ -1,4 +1,3 @@
-from collections.abc import Sequence
 from typing import Any, ClassVar
 
 import numpy as np
@@ -8,7 +7,7 @@ from flowseg.base import srgb
 from flowseg.base.arrays import Bytes, Mask
 from flowseg.drawing import rasters
 from flowseg.errors import USE_BANDS, InputError
-from flowseg.graph.value import Laws, Value, array_of
+from flowseg.graph.value import Laws, array_of
 from flowseg.values import codes
 from flowseg.values.raster import Raster
 
@@ -70,14 +69,16 @@ class Image(Raster):
 
     def in_eight_bits(self, side: int | None = None) -> Bytes:
         """The pixels as sRGB, shrunk to any `side`."""
-        pixels = rasters.shrink(self.pixels, side) if side else self.pixels
+        return self._encoded(rasters.shrink(self.pixels, side) if side else self.pixels)
+
+    def _encoded(self, pixels: NDArray[Any]) -> Bytes:
         if self.linear:
             return srgb.encode(pixels)
         return np.rint(pixels / np.float32(257)).astype(np.uint8) if pixels.itemsize > 1 else pixels
 
     def thumbnail(self, side: int = rasters.SIDE) -> Bytes:
         """8-bit sRGB of at most this size, chequered where masked."""
-        return rasters.chequered(self.in_eight_bits(side), rasters.shrink(self.valid, side))
+        return self.drawn(lambda array: rasters.shrink(array, side))
 
-    def png(self, context: Sequence[Value] = ()) -> bytes:
-        return rasters.png(self.thumbnail())
+    def drawn(self, pick: rasters.Pick) -> Bytes:
+        return rasters.chequered(self._encoded(pick(self.pixels)), pick(self.valid))

@@ -1,4 +1,3 @@
-from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, Self
 
@@ -9,7 +8,7 @@ from flowseg.base import threads
 from flowseg.base.arrays import Bytes, Ids, Integers, Mask
 from flowseg.drawing import rasters
 from flowseg.errors import InputError
-from flowseg.graph.value import Laws, Value, array_of
+from flowseg.graph.value import Laws, array_of
 from flowseg.kernels.label_passes import look_up, tally_ids
 from flowseg.values.raster import Raster
 
@@ -98,8 +97,8 @@ class Labels(Raster):
         colours = rasters.distinct_colours(ids) if palette is None else palette.take(ids, axis=0)
         return rasters.chequered(colours, rasters.shrink(self.valid, side))
 
-    def png(self, context: Sequence[Value] = ()) -> bytes:
-        return rasters.png(self.thumbnail())
+    def drawn(self, pick: rasters.Pick) -> Bytes:
+        return rasters.chequered(rasters.distinct_colours(pick(self.ids)), pick(self.valid))
 
 
 class Objects(Labels):

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from flowseg.base.arrays import Doubles, Floats, Ids, Mask
+from flowseg.base.arrays import Bytes, Doubles, Floats, Ids, Mask
 from flowseg.drawing import rasters
 from flowseg.errors import InputError
 from flowseg.graph.value import Laws, Value, array_of
@@ -63,12 +63,15 @@ class Borders(Value):
         )
 
     def png(self, context: Sequence[Value] = ()) -> bytes:
+        return rasters.png(self.drawn(rasters.shrink))
+
+    def drawn(self, pick: rasters.Pick) -> Bytes:
         """Stronger borders are darker."""
         strengths = np.array(self.weights) @ np.log(self.cues + CUE_FLOOR)
         ranks = np.argsort(np.argsort(strengths)) / max(len(strengths) - 1, 1)
         picture = np.full(self.regions.shape, 255, np.uint8)
         picture.ravel()[self.steps[0]] = 235 * (1 - ranks**4)[self.steps[2]]
-        return rasters.png(rasters.shrink(picture))
+        return rasters.in_rgb(pick(picture))
 
 
 class Histograms(Value):
@@ -160,11 +163,11 @@ class Hierarchy(Raster):
             owners[gone] = owners[kept]
         return np.array(owners[: highest + 1], np.int32)
 
-    def png(self, context: Sequence[Value] = ()) -> bytes:
+    def drawn(self, pick: rasters.Pick) -> Bytes:
         """Borders that last longer are darker."""
-        small = Labels(rasters.shrink(self.superpixels.ids))
+        small = Labels(pick(self.ids) * pick(self.valid))
         picture = np.full(small.shape, 255, np.uint8)
         for left, shade in {400: 235, 150: 215, 60: 190, 25: 150, 12: 100, 6: 50, 2: 0}.items():
             ids = self.owners_after(max(len(self.merges) - left, 0), small.highest)[small.ids]
             picture[rasters.outline(ids)] = shade
-        return rasters.png(picture)
+        return rasters.in_rgb(picture)

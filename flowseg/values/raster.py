@@ -2,13 +2,14 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from flowseg.base.arrays import Mask
+from flowseg.base.arrays import Bytes, Mask
+from flowseg.drawing import rasters
 from flowseg.errors import InputError
 from flowseg.graph.value import Laws, Value
 
@@ -54,6 +55,14 @@ class Raster(Value):
             elif isinstance(part, np.ndarray) and part.shape[-2:] == self.shape:
                 changes[name] = change(part)
         return self.replace(**changes)
+
+    def drawn(self, pick: rasters.Pick) -> Bytes | None:
+        """The pixels that `pick` takes, as sRGB, if it has a picture. A viewer zooms with this."""
+        return None
+
+    def png(self, context: Sequence[Value] = ()) -> bytes | None:
+        pixels = self.drawn(rasters.shrink)
+        return None if pixels is None else rasters.png(pixels)
 
     def layout(self) -> Laws:
         yield "it has at least one pixel", min(self.shape) > 0

@@ -1,12 +1,12 @@
 """Values for judging a segmentation."""
 
-from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from flowseg.base.arrays import Doubles, Ids, Integers, Mask, read_only
+from flowseg.base.arrays import Bytes, Doubles, Ids, Integers, Mask, read_only
+from flowseg.drawing import rasters
 from flowseg.graph.value import Laws, Value, array_of
 from flowseg.values.labels import Labels
 from flowseg.values.raster import Raster
@@ -53,8 +53,8 @@ class Truth(Raster):
         """The first segmentation, with its ids raised by 1 so that none is drawn as rejected."""
         return Labels((self.ids[0] + 1) * self.valid, self.mask)
 
-    def png(self, context: Sequence[Value] = ()) -> bytes:
-        return self.first().png()
+    def drawn(self, pick: rasters.Pick) -> Bytes:
+        return self.first().drawn(pick)
 
 
 class Contingency(NamedTuple):

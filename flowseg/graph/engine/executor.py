@@ -38,6 +38,8 @@ class Outcome(NamedTuple):
     records: dict[str, Record]
     recipes: Recipes
     """With what the nodes were seen to do."""
+    identities: Mapping[str, str | None]
+    """Of each source, if there is a store. Values that have the same are equal."""
 
 
 @dataclass(frozen=True)
@@ -112,7 +114,8 @@ class _Execution:
             if not self.failure_of(owner(source)):
                 self.fetch(source)
                 wanted[label] = self.values[source]
-        return Outcome(wanted, self.records, self.recipes)
+        identities = self.lookups.identities if self.lookups else {}
+        return Outcome(wanted, self.records, self.recipes, identities)
 
     def attempt(self, task: Task) -> None:
         try:

@@ -1,0 +1,40 @@
+// The colour and the class under the pointer. The server reads them from the full-size values.
+
+import { inPicture } from "./camera.js";
+import { ask, newestOnly, on, told } from "./connection.js";
+import { $, el, number, swatch } from "./dom.js";
+import { nameOfClass } from "./findings.js";
+import { layerNamed, sideAt } from "./viewer.js";
+
+let pointer = null;
+
+const read = newestOnly(async () => {
+  const [x, y] = pointer && $("figure").hidden ? inPicture(pointer).map(Math.floor) : [-1, -1];
+  const found = x >= 0 && y >= 0 ? await ask("probe", { x, y }) : {};
+  if (!found.colour || !pointer) return describePicture();
+  const side = sideAt(pointer);
+  const parts = [
+    [`x ${x}, y ${y}`],
+    [swatch(found.colour), found.colour],
+    wordsFor(found.picture),
+    [el("b", {}, wordsFor(found[side], side === "present" && layerNamed(side)?.isResult))],
+  ];
+  $("readout").replaceChildren(...parts.map((part) => el("span", {}, part)));
+});
+
+function wordsFor({ masked, label, channels = {} } = {}, isResult = false) {
+  if (masked) return "masked";
+  if (label === 0) return "no class";
+  if (label) return isResult ? nameOfClass(label) : `class ${label}`;
+  return Object.entries(channels).map(([name, value]) => `${name} ${number(value)}`).join("\u2002");
+}
+
+function describePicture() {
+  const { index, shape } = told.get("picture") ?? {};
+  const name = told.get("pictures")?.pictures[index]?.name;
+  $("readout").replaceChildren(el("span", {}, name), el("span", {}, shape && `${shape[1]} × ${shape[0]}`));
+}
+
+$("viewer").addEventListener("pointermove", (event) => read((pointer = event)));
+$("viewer").addEventListener("pointerleave", () => read((pointer = null)));
+on("picture pictures layer moved", () => read());
