@@ -5,6 +5,7 @@ import platform
 from pathlib import Path
 
 from benchmarks import (
+    editor,
     learned,
     leaves,
     overheads,
@@ -25,6 +26,8 @@ SECTIONS = {
     "exactness": speed.exactness,
     "engine": overheads.engine_and_cache,
     "live": overheads.moving_a_setting,
+    "editor": editor.moves,
+    "editor-drags": editor.drags,
     "commands": overheads.commands,
     "files": overheads.batches,
     "study": overheads.study,

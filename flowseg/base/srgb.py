@@ -36,6 +36,11 @@ def decoding_table(highest: int) -> Floats:
     return decode(np.arange(highest + 1) / highest).astype(np.float32)
 
 
+@cache
+def encoding_table() -> Bytes:
+    return encode(np.linspace(0, 1, 2**16))
+
+
 def linear_from_lab(lab: ArrayLike) -> Doubles:
     """Unclipped linear RGB, from colours with L*, a*, b* along the last axis."""
     lightness, a, b = np.moveaxis(np.asarray(lab), -1, 0)

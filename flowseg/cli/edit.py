@@ -44,6 +44,7 @@ def edit(
     options.load_plugins(plugins)
     draft = _edited(flowseg.Draft.open(name), classes, settings, swaps, skips)
     editor = Editor(draft, pictures, truth=truth, ignore=ignore, port=port, **shared)
+    sys.setswitchinterval(0.0005)  # or one thread's Python holds up each step of another's
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt), editor:
         print(editor.address, flush=True)

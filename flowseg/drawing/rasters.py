@@ -38,17 +38,19 @@ def chequered(colours: Bytes, valid: Mask) -> Bytes:
 
 
 def in_rgb(greys: Bytes) -> Bytes:
-    return greys[..., None].repeat(3, axis=2)
+    return np.stack([greys] * 3, axis=2)
 
 
 def stretched(channels: NDArray[Any], valid: Mask, pick: Pick = np.asarray) -> Bytes:
     """Up to three channels as RGB, each over its range in the whole picture."""
     sample = shrink(channels, _ENOUGH)[shrink(valid, _ENOUGH)]
     sample = sample if len(sample) else channels[valid]
-    low, high = np.percentile(sample, (0.5, 99.5), axis=0) if len(sample) else (0, 1)
-    shown = np.where(pick(valid)[..., None], pick(channels), 0) - np.float32(low)
-    shown *= np.float32(255 / np.maximum(high - low, 1e-9))
-    return shown.clip(0, 255).astype(np.uint8)[..., np.arange(3) % channels.shape[2]]
+    is_valid, levels = pick(valid), []
+    for plane, some in zip(np.moveaxis(channels, 2, 0), sample.T):
+        low, high = np.percentile(some, (0.5, 99.5)).tolist() if len(some) else (0, 1)
+        shares = (np.where(is_valid, pick(plane), 0) - low) * (255 / max(high - low, 1e-9))
+        levels.append(shares.clip(0, 255).astype(np.uint8))
+    return np.stack([levels[channel % len(levels)] for channel in range(3)], axis=2)
 
 
 def distinct_colours(ids: NDArray[Any]) -> Bytes:

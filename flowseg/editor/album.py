@@ -25,7 +25,6 @@ from flowseg.values import Depth, Examples
 MAX_DROPPED = 2_000_000_000
 """In bytes, all together."""
 _SAMPLES = Path(__file__).parent / "samples"
-_MOST_OPEN = 4
 
 
 class Album:
@@ -69,7 +68,6 @@ class Album:
             self.truths.expect(self.paths)
         self.given = len(self.pictures)
         """How many there were before any were dropped in."""
-        self._open: dict[int, tuple[Any, Case]] = {}
         self._dropped: list[Path] = []
         self._dropped_bytes = 0
 
@@ -84,14 +82,7 @@ class Album:
         return {(path if path.is_dir() else path.parent).resolve() for path in paths}
 
     def case(self, index: int) -> Case:
-        """The same one while its files stay as they are, so that they are read only once."""
-        case = self._sources.case_of(self.pictures[index])
-        stamps = [_stamp_of(file) for file in case.files.values()]
-        then, earlier = self._open.get(index, (None, case))
-        case = earlier if then == stamps else case
-        recent = [pair for pair in list(self._open.items())[-_MOST_OPEN:] if pair[0] != index]
-        self._open = dict([*recent, (index, (stamps, case))])
-        return case
+        return self._sources.case_of(self.pictures[index])
 
     def truth(self, index: int) -> File:
         """Raises InputError if this picture has none."""
@@ -122,8 +113,11 @@ class Album:
             shutil.rmtree(folder, ignore_errors=True)
 
 
-def _stamp_of(file: File) -> tuple[str, int, int] | None:
-    with suppress(OSError):
-        found = Path(file.path).stat()
-        return str(file), found.st_mtime_ns, found.st_size
-    return None
+def stamps_of(case: Case) -> list[tuple[str, int, int]]:
+    """They change when one of its files does."""
+    stamps = []
+    for file in case.files.values():
+        with suppress(OSError):
+            found = Path(file.path).stat()
+            stamps.append((str(file), found.st_mtime_ns, found.st_size))
+    return stamps

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from flowseg import nodes
 from flowseg.base.arrays import Bytes
 from flowseg.drawing import rasters
+from flowseg.editor.charts import charts_of
 from flowseg.editor.outbox import Message
 from flowseg.values import Borders, Features, Image, Labels, Table, Value
 from flowseg.values.raster import Raster
@@ -47,7 +48,7 @@ class Window(NamedTuple):
         if len(columns) == array.shape[1] and len(rows) == array.shape[0]:
             return array
         strip: NDArray[Any] = array[rows, columns[0] : columns[-1] + 1]
-        return strip.take(columns - columns[0], axis=1)
+        return np.asarray(strip.take(columns - columns[0], axis=1))
 
     def layer(self, kind: str, **content: Any) -> Message:
         return {
@@ -95,6 +96,11 @@ class Photo:
         return np.asarray(np.rint(means).T[:-1], np.uint8)
 
 
+def is_on_grid(kind: type[Value]) -> bool:
+    """Whether it can be drawn over the picture."""
+    return getattr(kind, "drawn", Raster.drawn) is not Raster.drawn and kind.per_pixel
+
+
 def layer_of(value: Value, window: Window, photo: Photo) -> Message | None:
     """None if it is not on the picture's grid."""
     if isinstance(value, Labels):
@@ -118,12 +124,14 @@ def _classes(labels: Labels, window: Window, photo: Photo) -> Message:
 
 
 def figure_of(value: Value, context: Sequence[Value] = ()) -> Message:
-    """For what is shown whole, in the picture's place."""
+    """For what is not on the grid."""
     if isinstance(value, Table):
         return {"kind": "table", **table_of(value)}
+    if charts := charts_of(value, context):
+        return {"kind": "charts", "charts": charts}
     if (pixels := picture_of(value, context)) is None:
         return {"kind": "text", "text": repr(value)}
-    return {"kind": "figure", "height": len(pixels), "width": pixels.shape[1], "pixels": pixels}
+    return {"kind": "picture", "height": len(pixels), "width": pixels.shape[1], "pixels": pixels}
 
 
 def picture_of(value: Value, context: Sequence[Value] = ()) -> Bytes | None:

@@ -14,8 +14,8 @@ from typing import NamedTuple
 from flowseg.base import startup, threads
 from flowseg.compose.report_nodes import context_of
 from flowseg.editor import reports
-from flowseg.editor.album import Album
-from flowseg.editor.layers import Photo
+from flowseg.editor.album import Album, stamps_of
+from flowseg.editor.layers import Photo, is_on_grid
 from flowseg.editor.outbox import Message, Outbox
 from flowseg.editor.runs import Ran, Runs, result_of
 from flowseg.editor.screen import Screen, Shown, Strokes
@@ -29,7 +29,6 @@ from flowseg.graph.caching.memory import MemoryCache
 from flowseg.graph.engine.executor import stop_if_cancelled
 from flowseg.graph.engine.observing import Observer
 from flowseg.jobs.cases import Case
-from flowseg.values import Borders
 
 _PATIENCE = 0.25
 """Seconds for which a run goes on though a slider has moved again, or a drag would show nothing."""
@@ -42,6 +41,13 @@ class Scene(NamedTuple):
     picture: int
     view: View
     pinned: View | None
+
+
+class _Opened(NamedTuple):
+    picture: int
+    stamps: object
+    case: Case
+    """It keeps the bytes of its files, so that a move reads none."""
 
 
 class _Progress(Observer):
@@ -64,7 +70,7 @@ class Live:
         self._workers = self._runner, self.screen.worker, self._follower
         self._wanted: Scene | None = None
         self._done: Scene | None = None
-        self._case: Case | None = None
+        self._opened: _Opened | None = None
         self._strip: list[int] = []
         self._progress: dict[str, _Progress] = {}
         self._thumbnails: dict[str, str | None] = {}
@@ -109,24 +115,30 @@ class Live:
 
     @contextmanager
     def _runs(self, part: str, index: int, cancel: threading.Event) -> Iterator[Runs]:
-        cache = self._cache if index == self.screen.index or part == "view" else self._strips_cache
+        if (opened := self._opened) and opened.picture == index:
+            case, cache = opened.case, self._cache
+        else:
+            case, cache = self.album.case(index), self._strips_cache
         with startup.measured() as stopwatch:
             progress = self._progress[part] = _Progress(stopwatch)
             history = "editor" if part == "view" else ""
             try:
-                yield Runs(self.album, self.teacher, index, cache, cancel, progress, history)
+                yield Runs(self.album, self.teacher, index, case, cache, cancel, progress, history)
             finally:
                 del self._progress[part]
 
     def _run(self, scene: Scene, request: int, cancel: threading.Event) -> None:
+        case = self.album.case(scene.picture)
+        opened = _Opened(scene.picture, stamps_of(case), case)
+        if self._opened is None or self._opened[:2] != opened[:2]:
+            self._opened, self._done = opened, None
+            self._open(scene.picture)
         with self._runs("view", scene.picture, cancel) as runs:
-            is_new = self._open(runs)
             ran, error = Ran(), ""
             try:
                 if self.screen.photo:
                     ran = self._view(runs, "present", scene.view, request)
-                    if is_new or not self._done or scene.pinned is not self._done.pinned:
-                        self._done = None
+                    if not self._done or scene.pinned is not self._done.pinned:
                         self._view(runs, "pinned", scene.pinned, request)
             except (InputError, UsageError) as refusal:
                 error = str(refusal)
@@ -136,39 +148,46 @@ class Live:
         if scene is self._wanted:
             self._follower.submit(partial(self._follow, scene))
 
-    def _open(self, runs: Runs) -> bool:
-        """Whether the picture is another than before."""
-        if (case := self.album.case(runs.index)) is self._case:
-            return False
-        self._case, self._done = case, None
-        self._tiles.pop(runs.index, None)
+    def _open(self, index: int) -> None:
+        self._tiles.pop(index, None)
         try:
-            photo = Photo(runs.picture())
+            with self._runs("view", index, threading.Event()) as runs:
+                picture = runs.picture()
+                photo = Photo(picture)
         except (InputError, UsageError) as error:
-            self.screen.open(runs.index, None, str(error))
-            return True
-        own = sum(getattr(part, "nbytes", 0) for part in photo.picture.contents().values())
+            self.screen.open(index, None, str(error))
+            return
+        own = sum(getattr(part, "nbytes", 0) for part in picture.contents().values())
         limit = _LEAST_CACHE + max(_CACHE_A_PIXEL * photo.shape[0] * photo.shape[1], 6 * own)
         self._cache.limit = self._strips_cache.limit = limit
-        self.screen.open(runs.index, photo)
-        return True
+        self.screen.open(index, photo)
 
     def _view(self, runs: Runs, layer: str, view: View | None, request: int) -> Ran:
-        """After a failure, the last good picture stays."""
+        """An output that is not on the grid is a figure, and the result is shown with it."""
         if view is None:
-            self.screen.show(layer, None)
+            self.screen.show({layer: None})
             return Ran()
         spec = view.work.sound.pipeline.spec
-        name = view.node or result_of(spec)
-        is_plot = not spec.gives(spec.follow(name), Borders)
-        context = context_of(spec, name, spec.steps) if is_plot else []
-        ran = runs.of(view.work, [name, *context])
-        if name in ran.values:
-            is_result = spec.in_full(spec.follow(name)) == spec.in_full(result_of(spec))
-            others = [ran.values[other] for other in context if other in ran.values]
-            self.screen.show(layer, Shown(ran.values[name], others, is_result, request))
-        elif not any(record.status == "failed" for record in ran.records.values()):
-            self.screen.show(layer, None)
+        result = result_of(spec)
+        names: dict[str, str | None] = {layer: None, "figure": None}
+        for name in (result, view.node or result):
+            kind = spec.type_of(spec.follow(name), {})
+            names[layer if kind and is_on_grid(kind) else "figure"] = name
+        if layer == "pinned":
+            del names["figure"]
+        figure = names.get("figure")
+        context = context_of(spec, figure, spec.steps) if figure else []
+        ran = runs.of(view.work, [*filter(None, names.values()), *context])
+        others = [ran.values[other] for other in context if other in ran.values]
+        has_failed = any(record.status == "failed" for record in ran.records.values())
+        layers: dict[str, Shown | None] = {}
+        for part, source in names.items():
+            if source and source in ran.values:
+                is_result = spec.in_full(spec.follow(source)) == spec.in_full(result)
+                layers[part] = Shown(ran.values[source], others, is_result, request)
+            elif not (has_failed and part == "present"):  # which keeps the last good picture
+                layers[part] = None
+        self.screen.show(layers)
         return ran
 
     def _follow(self, scene: Scene, cancel: threading.Event) -> None:

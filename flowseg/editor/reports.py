@@ -1,6 +1,5 @@
 """What follows the picture in view: the class table, the scores, thumbnails and the strip."""
 
-from dataclasses import replace
 from typing import Any
 
 from flowseg.compose.report_nodes import has_labels, reporting
@@ -85,7 +84,7 @@ def _status(name: str, record: Record) -> Message:
     _, own, cause = record.reason.partition(f'node "{name}')
     if not own or cause[0] not in '"/':
         return {"status": "blocked"}
-    return vars(replace(record, reason=own + cause))
+    return {"status": "failed", "reason": own + cause}
 
 
 def lesson_of(ran: Ran) -> Message:

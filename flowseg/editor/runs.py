@@ -20,6 +20,7 @@ from flowseg.graph.engine.observing import Observer, Record
 from flowseg.graph.language.edits import without_inputs
 from flowseg.graph.plan import Plan, make_plan
 from flowseg.graph.spec import Spec, owner
+from flowseg.jobs.cases import Case
 from flowseg.pipeline import Pipeline
 from flowseg.values import Examples, Value
 from flowseg.values.raster import Raster
@@ -50,6 +51,7 @@ class Runs:
     album: Album
     teacher: Teacher
     index: int
+    case: Case
     cache: MemoryCache
     cancel: threading.Event
     observer: Observer | None = None
@@ -116,7 +118,7 @@ class Runs:
         return {self.album.examples_port: examples} if examples else {}
 
     def _specialised(self, pipeline: Pipeline, inputs: Mapping[str, Any]) -> Spec:
-        given = {**self.album.case(self.index).given, **inputs}
+        given = {**self.case.given, **inputs}
         spec = pipeline.specialised(given).spec
         return without_inputs(spec, spec.inputs.keys() - given.keys())
 
@@ -145,8 +147,7 @@ class Runs:
                 ran.records[name] = record
 
     def _execute(self, plan: Plan, inputs: Mapping[str, Any]) -> Outcome:
-        case = self.album.case(self.index)
-        prepared = replace(case, given={**case.given, **inputs}).prepared(plan)
+        prepared = replace(self.case, given={**self.case.given, **inputs}).prepared(plan)
         executor = Executor(Store.of(self.cache), self.history, True, self.observer, self.cancel)
         return executor.run(plan, prepared)
 

@@ -1,7 +1,7 @@
 """The viewer's layers, cut to what is in view. It has a thread, so zooming waits for no run."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -50,7 +50,7 @@ class Screen:
     def open(self, index: int, photo: Photo | None, error: str = "") -> None:
         with self._lock:
             self.index, self.photo, self._window = index, photo, None
-            self._shown = {"present": None, "pinned": None}
+            self._shown = dict.fromkeys(("present", "pinned", "figure"))
         self.outbox.post(
             "picture", {"index": index, "shape": photo and photo.shape, "error": error}
         )
@@ -67,9 +67,9 @@ class Screen:
             self._window = Window((rows, columns), (left, top, right, bottom), *size)
         self._refresh()
 
-    def show(self, name: str, shown: Shown | None) -> None:
+    def show(self, layers: Mapping[str, Shown | None]) -> None:
         with self._lock:
-            self._shown[name] = shown
+            self._shown |= layers
         self._refresh()
 
     def show_strokes(self, strokes: Strokes) -> None:

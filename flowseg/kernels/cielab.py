@@ -1,11 +1,11 @@
-"""RGB pixels to planar CIELAB."""
+"""RGB pixels to planar CIELAB, and back."""
 
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from flowseg.base.arrays import Floats, f32
+from flowseg.base.arrays import Bytes, Floats, f32
 from flowseg.base.jit import inline, kernel
 
 BLOCK = 1024
@@ -75,3 +75,23 @@ def linear_to_lab(linear: Floats, matrix: Floats, lab: Floats, start: int, stop:
             for channel in range(3):
                 rgb[channel, i] = block[3 * i + channel]
         _block_to_lab(rgb, matrix, lab[0, first:last], lab[1, first:last], lab[2, first:last])
+
+
+@inline
+def _expand(root: Any) -> Any:
+    return root * root * root if root > f32(6 / 29) else (root - f32(4 / 29)) * f32(108 / 841)
+
+
+@kernel
+def lab_to_coded(lab: Floats, matrix: Floats, encoding: Bytes, codes: Bytes) -> None:
+    """The way back, to rows of RGB, through a table of even steps of light. NaN is black."""
+    top = f32(len(encoding) - 1)
+    for i in range(lab.shape[1]):
+        root = (lab[0, i] + f32(16)) * f32(1 / 116)
+        x = _expand(root + lab[1, i] * f32(1 / 500))
+        y = _expand(root)
+        z = _expand(root - lab[2, i] * f32(1 / 200))
+        for channel in range(3):
+            light = matrix[channel, 0] * x + matrix[channel, 1] * y + matrix[channel, 2] * z
+            step = min(light * top + f32(0.5), top) if light > 0 else f32(0)
+            codes[i, channel] = encoding[np.uint32(step)]

@@ -7,6 +7,7 @@ from flowseg.base import srgb
 from flowseg.base.arrays import Bytes, Floats, Mask
 from flowseg.drawing import rasters
 from flowseg.graph.value import Laws, Value, array_of
+from flowseg.kernels.cielab import lab_to_coded
 from flowseg.values.channels import are_names, indices_of
 from flowseg.values.raster import Raster
 
@@ -79,9 +80,11 @@ class Lab(Features):
         yield from super().layout()
 
     def drawn(self, pick: rasters.Pick) -> Bytes:
-        valid = pick(self.valid)
-        lab = np.stack([np.where(valid, pick(plane), 0) for plane in self.data], axis=-1)
-        return rasters.chequered(srgb.from_lab(lab), valid)
+        lab = np.stack([pick(plane) for plane in self.data])
+        colours = np.empty((*lab.shape[1:], 3), np.uint8)
+        matrix = np.linalg.inv(srgb.TO_XYZ).astype(np.float32)
+        lab_to_coded(lab.reshape(3, -1), matrix, srgb.encoding_table(), colours.reshape(-1, 3))
+        return rasters.chequered(colours, pick(self.valid))
 
 
 class Munsell(Features):

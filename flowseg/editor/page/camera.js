@@ -104,7 +104,6 @@ new ResizeObserver(() => {
 }).observe(viewer);
 
 viewer.onwheel = (event) => {
-  if (!$("figure").hidden) return;
   event.preventDefault();
   const pixels = event.deltaY * (event.deltaMode ? 30 : 1);
   const rate = event.ctrlKey ? 0.01 : 0.003; // a pinch comes with Ctrl, in small steps

@@ -31,9 +31,14 @@ export function swatch(colour) {
   return element;
 }
 
+/** Writing the same text again would cost a layout and a repaint. */
+export function write(element, text) {
+  if (element.textContent !== (text || "")) element.textContent = text || "";
+}
+
 /** Set an element's text, and hide it if there is none. */
 export function say(element, text) {
-  element.textContent = text ?? "";
+  write(element, text);
   element.hidden = !text;
 }
 

@@ -2,11 +2,12 @@
 
 import { rgbCanvas } from "./compositing.js";
 import { on, request, told } from "./connection.js";
-import { $, drag, duration, el, svg, whenChanged } from "./dom.js";
+import { $, drag, duration, el, svg, whenChanged, write } from "./dom.js";
 import { insertOnWire, wireInto } from "./edits.js";
 import { lanesOf, ownerOf, wireBetween } from "./lanes.js";
 
 const [MARGIN, LANE, HALF_ROW] = [14, 11, 22];
+const STATUSES = { computed: "ran", cached: "cached", failed: "failed", skipped: "skipped" };
 /** By name. The result's is null. */
 const elements = new Map();
 let rows = [];
@@ -26,12 +27,11 @@ const build = whenChanged((newRows) => {
   rows = newRows;
   elements.clear();
   for (const { name, use } of rows) {
-    const parts = { thumbnail: "", name: name ?? "Result", time: "", use };
+    const parts = { thumbnail: "", name: name ?? "Result", time: "", use, status: "" };
     const spans = Object.entries(parts).map(([className, text]) => el("span", { className }, text));
     const head = el("div", { className: "head" }, spans);
     const onclick = () => request("select", { node: name });
-    const onkeydown = (event) => event.key === "Enter" && onclick();
-    const properties = { className: "row", role: "button", "data-node": name ?? "", onclick, onkeydown };
+    const properties = { className: "row", role: "button", "data-node": name ?? "", onclick };
     elements.set(name, el("div", properties, head, el("div", { className: "messages" })));
   }
   const hadFocus = $("rows").contains(document.activeElement);
@@ -73,19 +73,14 @@ function showStatuses() {
     const element = elements.get(node.name);
     element.dataset.status = record.status;
     element.title = record.status === "computed" ? `It ran: ${record.reason}` : "";
-    element.querySelector(".time").textContent = timeOf(record);
+    write(element.querySelector(".time"), record.cost !== undefined && duration(record.cost));
+    write(element.querySelector(".status"), STATUSES[record.status]);
     const failure = record.status === "failed" ? [["problem", withoutName(record.reason)]] : [];
     const problems = problemsAt(state, node.name);
     const notes = (record.notes ?? []).map((text) => ["note", text]);
     messages.push([node.name, [...(problems.length ? problems : failure), ...notes]]);
   }
   showMessages(messages, rows);
-}
-
-function timeOf({ status, cost }) {
-  if (status === "computed") return duration(cost);
-  if (status === "cached") return `cached · ${duration(cost)}`;
-  return status === "skipped" || status === "failed" ? status : "";
 }
 
 const withoutName = (text) => text.replace(/^node "[^"]*"(:| \(\w+\))? /, "");

@@ -1,6 +1,7 @@
 // Each module listens for what it shows.
 
 import "./brush.js";
+import "./figure.js";
 import "./findings.js";
 import "./graph.js";
 import "./inspector.js";

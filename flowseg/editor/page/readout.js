@@ -2,24 +2,24 @@
 
 import { inPicture } from "./camera.js";
 import { ask, newestOnly, on, told } from "./connection.js";
-import { $, el, number, swatch } from "./dom.js";
+import { $, el, number, swatch, whenChanged } from "./dom.js";
 import { nameOfClass } from "./findings.js";
 import { layerNamed, sideAt } from "./viewer.js";
 
 let pointer = null;
 
 const read = newestOnly(async () => {
-  const [x, y] = pointer && $("figure").hidden ? inPicture(pointer).map(Math.floor) : [-1, -1];
+  const [x, y] = pointer ? inPicture(pointer).map(Math.floor) : [-1, -1];
   const found = x >= 0 && y >= 0 ? await ask("probe", { x, y }) : {};
   if (!found.colour || !pointer) return describePicture();
   const side = sideAt(pointer);
-  const parts = [
-    [`x ${x}, y ${y}`],
-    [swatch(found.colour), found.colour],
-    wordsFor(found.picture),
-    [el("b", {}, wordsFor(found[side], side === "present" && layerNamed(side)?.isResult))],
-  ];
-  $("readout").replaceChildren(...parts.map((part) => el("span", {}, part)));
+  const isResult = side === "present" && layerNamed(side)?.isResult;
+  show([`x ${x}, y ${y}`, found.colour, wordsFor(found.picture)], found.colour, wordsFor(found[side], isResult));
+});
+
+const show = whenChanged((texts, colour, finding) => {
+  const parts = texts.map((text) => el("span", {}, colour && text === colour && swatch(colour), text));
+  $("readout").replaceChildren(...parts, el("b", {}, finding));
 });
 
 function wordsFor({ masked, label, channels = {} } = {}, isResult = false) {
@@ -32,7 +32,7 @@ function wordsFor({ masked, label, channels = {} } = {}, isResult = false) {
 function describePicture() {
   const { index, shape } = told.get("picture") ?? {};
   const name = told.get("pictures")?.pictures[index]?.name;
-  $("readout").replaceChildren(el("span", {}, name), el("span", {}, shape && `${shape[1]} × ${shape[0]}`));
+  show([name, shape && `${shape[1]} × ${shape[0]}`]);
 }
 
 $("viewer").addEventListener("pointermove", (event) => read((pointer = event)));

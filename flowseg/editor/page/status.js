@@ -1,13 +1,13 @@
 // What the editor is doing, what went wrong, and whether it is still there.
 
 import { connect, lastRequest, on, request, told } from "./connection.js";
-import { $, duration, el, say, whenChanged } from "./dom.js";
+import { $, duration, el, say, whenChanged, write } from "./dom.js";
 
 const COMPILING = "Compiling kernels, once only. It takes some seconds.";
 
 on("state", (state) => {
   document.title = `${state.isSaved ? "" : "• "}${state.title} · flowseg`;
-  $("title").textContent = state.title;
+  write($("title"), state.title);
   $("unsaved").hidden = state.isSaved;
   $("undo").disabled = !state.canUndo;
   $("redo").disabled = !state.canRedo;
@@ -18,10 +18,8 @@ on("activity asked run", () => {
   $("app").setAttribute("aria-busy", !(isIdle && heard === lastRequest));
   const busy = isCompiling ? COMPILING : running !== null && `Running ${running || "the pipeline"}…`;
   $("status").classList.toggle("busy", Boolean(busy));
-  showStatus(busy || accountOf(told.get("run")));
+  write($("status"), busy || accountOf(told.get("run")));
 });
-
-const showStatus = whenChanged((text) => ($("status").textContent = text));
 
 function accountOf(run) {
   const records = Object.values(run?.nodes ?? {});

@@ -3,7 +3,7 @@
 import { announce, on, told } from "./connection.js";
 import { $ } from "./dom.js";
 
-const chosen = JSON.parse(sessionStorage.getItem("style")) ?? { mode: "fills", opacity: 0.55, theme: "" };
+const chosen = JSON.parse(sessionStorage.getItem("style")) ?? { mode: "fills", opacity: 0.7, theme: "" };
 const modes = [...$("modes").children];
 let highlighted = null;
 

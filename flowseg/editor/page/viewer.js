@@ -1,9 +1,9 @@
 // The photograph, with the present result and any pinned one over it.
 
 import { place } from "./camera.js";
-import { drawLayer, drawPhoto, rgbCanvas } from "./compositing.js";
+import { drawLayer, drawPhoto } from "./compositing.js";
 import { on, request, told } from "./connection.js";
-import { $, clamp, drag, el, number, say, whenChanged } from "./dom.js";
+import { $, clamp, drag, say, whenChanged, write } from "./dom.js";
 import { styleFor } from "./style.js";
 
 let wipe = 0.5;
@@ -51,35 +51,13 @@ function drawResult() {
   $("wipe").setAttribute("aria-valuenow", Math.round(100 * wipe));
 }
 
-function showFigure() {
-  const layer = layerNamed("present");
-  const make = FIGURES[layer?.kind];
-  $("figure").hidden = !make;
-  $("figure").replaceChildren(...(make ? [make(layer)] : []));
-}
-
-const FIGURES = {
-  figure: rgbCanvas,
-  text: ({ text }) => el("pre", {}, text),
-  table({ columns, rows, count }) {
-    const line = (tag, cells) => el("tr", {}, cells.map((cell) => el(tag, {}, number(cell))));
-    const caption = count > rows.length && el("caption", {}, `The first ${rows.length} of ${count} rows`);
-    const body = el("tbody", {}, rows.map((row) => line("td", row)));
-    return el("table", {}, caption, el("thead", {}, line("th", columns)), body);
-  },
-};
-
 const drawUnderNewKind = whenChanged(drawUnder);
 
 on("picture moved styled highlighted", drawUnder);
 on("picture moved styled highlighted", drawResult);
-on("picture", showFigure);
 on("layer", (layer, name) => {
   if (name === "photo") drawUnder();
-  if (name === "present") {
-    drawUnderNewKind(layer.kind, layer.picture);
-    showFigure();
-  }
+  if (name === "present") drawUnderNewKind(layer.kind, layer.picture);
   if (name === "present" || name === "pinned") drawResult();
 });
 
@@ -89,7 +67,7 @@ on("state layer", () => {
   say($("view-node"), state.selected);
   $("view-node").setAttribute("aria-pressed", state.viewed !== null);
   $("view-result").setAttribute("aria-pressed", state.viewed === null);
-  $("pin").textContent = state.pinned ? "Unpin" : "Pin";
+  write($("pin"), state.pinned ? "Unpin" : "Pin");
   $("pin").setAttribute("aria-pressed", Boolean(state.pinned));
   $("pin").disabled = !state.pinned && !layerNamed("present")?.box;
 });
