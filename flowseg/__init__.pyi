@@ -1,3 +1,4 @@
+from . import editor as editor
 from . import errors as errors
 from . import files as files
 from . import nodes as nodes

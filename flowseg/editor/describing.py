@@ -15,7 +15,8 @@ from flowseg.graph.spec import Spec
 def graph_of(draft: Draft) -> Message:
     spec = draft.spec
     inputs = [
-        {"name": name, "gives": kind.__name__} for name, kind in spec.typed(spec.inputs).items()
+        {"name": name, "gives": kind.__name__, "isOptional": name in spec.optional}
+        for name, kind in spec.typed(spec.inputs).items()
     ]
     problems = [
         {"node": each.node, "text": each.text, "mend": each.mend} for each in draft.problems

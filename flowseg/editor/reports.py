@@ -13,7 +13,7 @@ from flowseg.errors import InputError, Place, UsageError
 from flowseg.graph.engine.executor import Outcome
 from flowseg.graph.engine.observing import Record
 from flowseg.graph.spec import Spec
-from flowseg.values import Labels, Score, Table
+from flowseg.values import Labels, Objects, Score, Table
 
 _TILE_SIDE = 200
 
@@ -30,7 +30,8 @@ def class_table(runs: Runs, work: Work) -> Message:
     table = outcome and outcome.values.get("classes")
     if not (isinstance(table, Table) and {"label", "share"} <= table.columns.keys()):
         return {}
-    return table_of(table) | {"fills": rasters.distinct_colours(table["label"][:MOST_ROWS])}
+    spec, fills = work.sound.pipeline.spec, rasters.distinct_colours(table["label"][:MOST_ROWS])
+    return table_of(table) | {"fills": fills, "areObjects": spec.gives(result_of(spec), Objects)}
 
 
 def scores(runs: Runs, work: Work) -> Message:

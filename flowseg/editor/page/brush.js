@@ -67,7 +67,7 @@ const listClasses = whenChanged((classes) => {
 function drawStrokes() {
   if (!teaching()) return;
   const [context, place, layer] = [cleared("strokes"), camera.place(), layerNamed("strokes")];
-  drawLayer(context, layer, place, { mode: "fills", opacity: 1, colours: paints(), clear: 0 });
+  drawLayer(context, layer, place, { mode: "fills", opacity: 1, colours: paints(), clear: 0, border: 0xffffffff });
   pending = pending.filter((stroke) => !(stroke.request <= layer?.request));
   context.save();
   context.setTransform(place.scale, 0, 0, place.scale, place.x, place.y);

@@ -3,7 +3,7 @@
 import { el } from "./dom.js";
 
 const OPAQUE = 0xff000000;
-const BORDER = OPAQUE | 0x00f0ff;
+const YELLOW = 0xff00f0ff;
 const BORDERS_SHADOW = 0x70000000;
 const DIMMED = 0xb0000000;
 
@@ -28,7 +28,10 @@ export function fillOf(layer, code, colours) {
   return colours?.get(layer.ids[code]) ?? `#${own.toString(16).padStart(6, "0")}`;
 }
 
-/** `style` is {mode, opacity, colours, highlighted}. Only the columns `from` to `to` are drawn. */
+/**
+ * Only the canvas's columns `from` to `to` are drawn. `style` has a `mode` and an `opacity`, and may
+ * have `colours` by label, a `highlighted` label, a `clear` one, and the colour of a `border`.
+ */
 export function drawLayer(context, layer, place, style, from = 0, to = context.canvas.width) {
   if (layer?.kind === "classes" && style.mode !== "photo") drawClasses(context, layer, place, style, from, to);
   if (layer?.kind !== "rgb") return;
@@ -63,7 +66,8 @@ function drawClasses(context, layer, { x, y, scale }, style, from, to) {
   const image = new ImageData(width, height);
   const packed = new Uint32Array(image.data.buffer);
   fill(packed, layer, rows.samples, columns.samples, paletteOf(layer, style));
-  if (style.mode === "borders") outline(packed, layer, rows.samples, columns.samples);
+  const border = style.mode === "borders" ? YELLOW : style.border;
+  if (border) outline(packed, layer, rows.samples, columns.samples, border);
   context.putImageData(image, columns.first, rows.first);
 }
 
@@ -98,7 +102,7 @@ function fill(packed, { codes, width }, rows, columns, palette) {
 }
 
 /** A light line with a dark one beside it, which shows on any ground. */
-function outline(packed, { codes, width }, rows, columns) {
+function outline(packed, { codes, width }, rows, columns, border) {
   for (let row = 1; row < rows.length; row++) {
     const [start, above] = [rows[row] * width, rows[row - 1] * width];
     for (let column = 1, index = row * columns.length + 1; column < columns.length; column++, index++) {
@@ -106,8 +110,8 @@ function outline(packed, { codes, width }, rows, columns) {
       const before = code !== codes[start + columns[column - 1]] ? index - 1 : null;
       const other = code !== codes[above + columns[column]] ? index - columns.length : before;
       if (other === null) continue;
-      packed[index] = BORDER;
-      if (packed[other] !== BORDER >>> 0) packed[other] = BORDERS_SHADOW;
+      packed[index] = border;
+      if (packed[other] !== border) packed[other] = BORDERS_SHADOW;
     }
   }
 }

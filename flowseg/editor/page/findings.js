@@ -11,13 +11,13 @@ function classRows() {
 }
 
 export function nameOfClass(label) {
-  return classRows().find((row) => row.label === label)?.name || `class ${label}`;
+  return classRows().find((row) => row.label === label)?.name || `${told.get("classes")?.areObjects ? "object" : "class"} ${label}`;
 }
 
 const heading = (...titles) => el("thead", {}, el("tr", {}, titles.map((title) => el("th", {}, title))));
 const cell = (...content) => el("td", {}, content);
 
-on("classes", ({ count, columns = [], fills }) => {
+on("classes", ({ count, columns = [], fills, areObjects }) => {
   const rows = classRows();
   const [ids, colours] = [rows.map(({ label }) => label), paints()];
   const lines = rows.map(({ label, name, hex, pixels, share }, place) => {
@@ -28,7 +28,8 @@ on("classes", ({ count, columns = [], fills }) => {
     const area = [cell(pixels?.toLocaleString("en")), cell(`${(100 * share).toFixed(1)}%`)];
     return el("tr", { tabIndex: 0, title: name ?? "", ...events }, cell(fill, name || label), cell(mean), area);
   });
-  const title = `${count} ${count === 1 ? "class" : "classes"}`;
+  const [one, many] = areObjects ? ["object", "objects"] : ["class", "classes"];
+  const title = `${count} ${count === 1 ? one : many}`;
   const table = el("table", {}, heading(title, columns.includes("hex") && "mean", "pixels", "share"), el("tbody", {}, lines));
   const more = count > rows.length ? `and ${count - rows.length} more` : "";
   $("classes").replaceChildren(table, el("p", { className: "quiet" }, more));

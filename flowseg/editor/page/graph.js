@@ -13,7 +13,9 @@ const elements = new Map();
 let rows = [];
 
 on("state", (state) => {
-  const inputs = state.inputs.map(({ name, gives }) => ({ name, use: `${gives} input`, wires: {} }));
+  const inputs = state.inputs.map(({ name, gives, isOptional }) => {
+    return { name, use: `${gives} input${isOptional ? ", optional" : ""}`, wires: {} };
+  });
   const nodes = state.nodes.map(({ name, use, wires }) => ({ name, use, wires }));
   const result = { name: null, use: Object.keys(state.outputs).join(", "), wires: state.outputs };
   build([...inputs, ...nodes, result]);

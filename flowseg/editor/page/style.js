@@ -3,7 +3,7 @@
 import { announce, on, told } from "./connection.js";
 import { $ } from "./dom.js";
 
-const chosen = JSON.parse(sessionStorage.getItem("style")) ?? { mode: "fills", opacity: 0.7, theme: "" };
+const chosen = JSON.parse(sessionStorage.getItem("style")) ?? { mode: "fills", opacity: null, theme: "" };
 const modes = [...$("modes").children];
 let highlighted = null;
 
@@ -13,7 +13,11 @@ export function paints() {
 }
 
 /** For compositing. Only the result's labels are those of the table and the brushes. */
-export const styleFor = (isResult) => (isResult ? { ...chosen, colours: paints(), highlighted } : chosen);
+export function styleFor(isResult) {
+  // To paint on, the photograph must show through well.
+  const opacity = chosen.opacity ?? (told.get("state")?.teaching ? 0.3 : 0.7);
+  return { mode: chosen.mode, opacity, ...(isResult && { colours: paints(), highlighted }) };
+}
 
 export function highlight(label) {
   if (label === highlighted) return;
@@ -24,7 +28,6 @@ export function highlight(label) {
 function choose(change) {
   sessionStorage.setItem("style", JSON.stringify(Object.assign(chosen, change)));
   for (const button of modes) button.setAttribute("aria-pressed", button.value === chosen.mode);
-  $("opacity").value = chosen.opacity;
   document.documentElement.dataset.theme = chosen.theme;
   announce("styled");
 }
@@ -37,6 +40,7 @@ export function nextMode() {
 on("styled layer", () => {
   const hasClasses = ["present", "pinned"].some((name) => told.get(`layer ${name}`)?.kind === "classes");
   for (const button of modes) button.disabled = !hasClasses;
+  $("opacity").value = styleFor(false).opacity;
   $("opacity").disabled = !hasClasses || chosen.mode !== "fills";
 });
 
