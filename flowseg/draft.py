@@ -90,9 +90,14 @@ class Draft:
         return settings_of(inherited if is_inherited else Step(node, {}, {}, {}))
 
     def swap(self, name: str, use: str) -> "Draft":
-        """Replace a node, as `Pipeline.swap` does."""
-        self.node(name)
-        return self._patched({"nodes": {name: {"use": _known(use)}}})
+        """Replace a node, as `Pipeline.swap` does. But plain text never becomes a path or code."""
+        old, new = self.node(name), _known(use)
+        risky = {*new.path_settings} - {*old.path_settings}
+        risky |= {*new.code_settings} - {*old.code_settings}
+        step = self.spec.steps[name]
+        step = replace(step, settings={k: v for k, v in step.settings.items() if k not in risky})
+        spec = replace(self.spec, steps={**self.spec.steps, name: step})
+        return replace(self, spec=spec)._patched({"nodes": {name: {"use": new}}})
 
     def skip(self, name: str, is_skipped: bool = True) -> "Draft":
         self.node(name)

@@ -32,3 +32,7 @@ def test_the_wheel_runs_outside_the_checkout_with_nowhere_to_keep_machine_code()
     assert source.digest() in said  # or a cluster would refuse a checkout's client
     assert "Compiling kernels" in said
     assert len(read_csv("flowseg-out/coffee/classes.csv")) > 1
+
+    script = "import flowseg.editor, urllib.request as r; editor = flowseg.editor.Editor('planes')"
+    script += "\nwith editor: print(r.build_opener(r.ProxyHandler({})).open(editor.address).read())"
+    assert "main.js" in python("-c", script, env=environment)

@@ -70,6 +70,8 @@ def _edited(
     def with_settings(draft: "Draft", values: dict[str, Any]) -> "Draft":
         for text, value in values.items():
             name, key = Address.parse(text)
+            if not key:
+                draft.pipeline.edit(set={text: value})  # which says how to write it
             draft = draft.set(name, **{key: value})
         return draft
 

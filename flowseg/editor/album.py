@@ -89,6 +89,17 @@ class Album:
         assert self.truths
         return File.under(self.reading, self.truths.of(self.paths[index]), is_partner=True)
 
+    def example_name(self, index: int) -> Path:
+        """Pictures of one name are told apart by their folders, as pairing expects."""
+        own = self.paths[index].absolute()
+        rivals = {path.absolute() for path in self.paths if path.stem == own.stem} - {own}
+        for depth in range(len(own.parent.parts)):
+            folders = own.parent.parts[::-1][:depth]
+            rivals = {each for each in rivals if each.parent.parts[::-1][:depth] == folders}
+            if not rivals:
+                return Path(*folders[::-1], f"{own.stem}.png")
+        raise InputError(f"{own.name} and {min(rivals).name} would share examples. Rename one.")
+
     def add(self, name: str, content: bytes) -> int:
         """Keep a dropped picture until the editor stops, and give its place."""
         is_plain = Path(name).name == name and name.isprintable() and len(name.encode()) < 250

@@ -28,6 +28,7 @@ from flowseg.errors import InputError, UsageError
 from flowseg.graph.caching.memory import MemoryCache
 from flowseg.graph.engine.executor import stop_if_cancelled
 from flowseg.graph.engine.observing import Observer
+from flowseg.graph.spec import Spec
 from flowseg.jobs.cases import Case
 
 _PATIENCE = 0.25
@@ -197,11 +198,12 @@ class Live:
                 try:
                     self._report(runs, scene)
                 except (InputError, UsageError):  # told with the view
+                    self._show_nodes(Ran(), work.sound.spec, cancel)
                     self.outbox.post("classes", {})
                     self.outbox.post("scores", {})
             for index in self._strip:
                 if self._tiles.get(index) != work:
-                    with self._runs("rest", index, cancel) as runs:
+                    with self._follower.excused(), self._runs("rest", index, cancel) as runs:
                         self.outbox.post(f"tile {index}", reports.tile(runs, work))
                     self._tiles[index] = work
                 stop_if_cancelled(cancel)
@@ -209,15 +211,20 @@ class Live:
     def _report(self, runs: Runs, scene: Scene) -> None:
         work, spec = scene.view.work, scene.view.work.sound.spec
         ran = runs.of(work, [*spec.inputs, *spec.steps])
-        self.outbox.post("rest", {"nodes": reports.statuses(ran)})
         self.outbox.post("classes", reports.class_table(runs, work))
-        for name in [*spec.inputs, *spec.steps]:
-            identity = ran.identities.get(name)
-            if identity is None or identity != self._thumbnails.get(name):
-                value = ran.values.get(name)
-                self.outbox.post(f"thumbnail {name}", {} if value is None else thumbnail_of(value))
-                self._thumbnails[name] = identity
-            stop_if_cancelled(runs.cancel)
+        self._show_nodes(ran, spec, runs.cancel)
         if self.album.truths:
             pinned = scene.pinned and reports.scores(runs, scene.pinned.work)
             self.outbox.post("scores", {"present": reports.scores(runs, work), "pinned": pinned})
+
+    def _show_nodes(self, ran: Ran, spec: Spec, cancel: threading.Event) -> None:
+        self.outbox.post("rest", {"nodes": reports.statuses(ran)})
+        for name in [*spec.inputs, *spec.steps]:
+            identity = ran.identities.get(name)
+            if identity is None or identity != self._thumbnails.get(name):
+                thumbnail: Message = {}
+                with self._follower.excused():
+                    thumbnail = thumbnail_of(ran.values[name]) if name in ran.values else {}
+                self.outbox.post(f"thumbnail {name}", thumbnail)
+                self._thumbnails[name] = identity
+            stop_if_cancelled(cancel)

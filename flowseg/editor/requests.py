@@ -20,7 +20,6 @@ from flowseg.editor.sketches import Sketches
 from flowseg.editor.workspace import Painted, Work, Workspace
 from flowseg.errors import FlowsegError, PipelineError, UsageError
 from flowseg.graph.language.document import parse_scalar
-from flowseg.graph.settings import parts_of_hint
 from flowseg.values import Stroke
 
 Method = TypeVar("Method", bound=Callable[..., Any])
@@ -47,8 +46,8 @@ class Requests:
     def __init__(self, draft: Draft, album: Album) -> None:
         self.album, self.outbox = album, Outbox()
         earlier = Earlier.of(draft, album)
-        self.sketches = Sketches(album, earlier.examples)
-        classes = self.sketches.first_classes(earlier.names) if album.examples_port else ()
+        self.sketches = Sketches(album, earlier.examples, earlier.names)
+        classes = self.sketches.first_classes() if album.examples_port else ()
         self.workspace = Workspace(Work(draft, draft, classes))
         self.live = Live(album, self.sketches, self.outbox)
         self.saver = Saver(self.workspace.work, album, self.live.teacher, earlier.files)
@@ -140,8 +139,7 @@ class Requests:
         node = self._draft.node(name)
         if key not in node.ports and key not in node.defaults:
             raise UsageError(f'{node.name} has no setting "{key}".')
-        imports: Any = pydantic.ImportString
-        if any(p is imports or isinstance(p, imports) for p in parts_of_hint(node.hints[key])):
+        if key in node.code_settings:
             raise UsageError(f'"{key}" names code, so it can be changed only in the file.')
         if key in node.path_settings and value != self._draft.defaults(name).get(key):
             folders = {self._draft.folder.resolve(), *self.album.folders}
@@ -210,11 +208,14 @@ class Requests:
             raise UsageError("Add a class to paint in.")
         if not (screen.photo and screen.index == picture):
             raise UsageError("That picture is not open.")
+        self.album.example_name(picture)  # so that strokes which cannot be saved are not made
         painted = Painted(picture, screen.photo.shape, Stroke(label, radius, points))
         self.workspace.change(replace(work, strokes=(*work.strokes, painted)))
 
     @_change
     def add_class(self) -> None:
+        if not self.album.examples_port:
+            raise UsageError("This pipeline takes no examples.")
         work = self.workspace.work
         self.workspace.change(replace(work, classes=(*work.classes, self.sketches.new_class(work))))
 

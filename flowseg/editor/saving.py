@@ -1,14 +1,15 @@
 """Writing the work, and the command that runs it on a folder."""
 
+import json
 import os
 import re
 import shlex
-from collections import Counter
-from contextlib import suppress
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
+
+import pydantic
 
 from flowseg.compose.catalogue import PLUGINS
 from flowseg.draft import Draft
@@ -20,11 +21,14 @@ from flowseg.errors import InputError, UsageError
 from flowseg.files.examples import MARKER, examples_file
 from flowseg.files.finding import files_in
 from flowseg.files.held_files import HeldFiles
-from flowseg.files.model_files import model_file, read_model
+from flowseg.files.model_files import model_file
 from flowseg.files.ownership import Owner
 from flowseg.fitting import applying
 from flowseg.fitting.applying import MODEL
 from flowseg.pipeline import Pipeline
+
+_NAMES = pydantic.TypeAdapter(dict[int, str])
+"""What the marker of saved examples holds: the name of each class."""
 
 
 class Companions(NamedTuple):
@@ -55,10 +59,11 @@ class Earlier(NamedTuple):
         is_saved = draft.path and album.examples_port and (own / MARKER).exists()
         if not is_saved or (given and given.resolve() != own):
             return cls(given, {}, HeldFiles(folder))
-        paths, names = list(files_in(own)), {}
-        with suppress(InputError):
-            names = read_model(model).legend
-            paths.append(model)
+        try:
+            names = _NAMES.validate_json((own / MARKER).read_bytes())
+        except pydantic.ValidationError:
+            raise InputError(f"{own / MARKER} should hold the names of classes, as JSON.") from None
+        paths = [own / MARKER, *files_in(own), *([model] if model.is_file() else [])]
         seen = {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
         return cls(own, names, HeldFiles(folder, seen))
 
@@ -89,12 +94,15 @@ class Saver:
         if MODEL in files:
             files = {"examples": companions.examples, **files}
         others = [*files.values(), *([pipeline] if pipeline == companions.applying else [])]
+        is_untaught = MODEL in files and not self.teacher.lesson(work)[0].fitted
+        if is_untaught:
+            others.remove(companions.model)
         return {
             "name": name,
             "folder": str(path.parent),
             "text": self._text(work.draft),
             "others": others,
-            "command": self._command(*self._to_run(work, path)),
+            "command": "" if is_untaught else self._command(*self._to_run(work, path)),
             "isSaved": self.is_saved(work) and path == self.file.path,
         }
 
@@ -106,7 +114,8 @@ class Saver:
         for each in files:
             if not (folder / each).parent.resolve().is_relative_to(folder):
                 raise UsageError(f"{folder / each} leads out of {folder}.")
-        self._held.check(name for name in files if Path(name).name != MARKER)
+        stale = self._stale(companions, files)
+        self._held.check([*(name for name in files if files[name]), *stale])
         needs_own = self._to_run(work, path)[0] == companions.applying
         if needs_own:
             Owner(folder, "pipeline").check([companions.applying])
@@ -114,10 +123,23 @@ class Saver:
         for each in files:
             (folder / each).parent.mkdir(parents=True, exist_ok=True)
         if files:
-            self._held.write(files)
+            self._held.write(files, stale)
         if needs_own:
             applying(draft.pipeline).save(folder / companions.applying)
         self._saved = work
+
+    def _stale(self, companions: Companions, files: dict[str, bytes]) -> list[str]:
+        """What was saved under this name before, and is no longer part of the work."""
+        examples = self._held.folder / companions.examples
+        if unpaired := [p.name for p in self.teacher.sketches.unpaired if examples in p.parents]:
+            raise UsageError(
+                f"{examples} has strokes for pictures that are not open: "
+                f"{', '.join(unpaired[:5])}. Open those too, or save under another name."
+            )
+        own = (companions.examples, companions.model)
+        return [
+            name for name in self._held.digests if Path(name).parts[0] in own and name not in files
+        ]
 
     def _in_file(self, draft: Draft) -> Draft:
         """An undone draft may be from before the last save."""
@@ -147,15 +169,14 @@ class Saver:
         sketches, files = self.teacher.sketches, {}
         colours = {each.label: each.colour for each in work.classes}
         palette = tuple(colours.get(k, "#000000") for k in range(1, max(colours, default=0) + 1))
-        names = _example_names(self.album.paths)
         for index in sketches.pictures(work):
-            examples, name = sketches.of(work, index), Path(companions.examples) / names[index]
-            if name.as_posix() in files:
-                raise UsageError(f"Two pictures with strokes are both named {name.stem}.")
+            examples = sketches.of(work, index)
+            name = Path(companions.examples) / self.album.example_name(index)
             assert examples
             files[name.as_posix()] = examples_file(examples.replace(colours=palette))
-            for folder in (Path(companions.examples), name.parent):
-                files[(folder / MARKER).as_posix()] = b""
+            files[(name.parent / MARKER).as_posix()] = b""
+        names = {each.label: each.name for each in work.classes}
+        files[f"{companions.examples}/{MARKER}"] = json.dumps(names).encode()
         if applied(work.draft.pipeline) and (fitted := self.teacher.lesson(work)[0].fitted):
             files[companions.model] = model_file(named(fitted, work))
         return files
@@ -199,13 +220,3 @@ def _is_as_apply_model(pipeline: Pipeline) -> bool:
         return list(plan.wanted), [(t.node, set(t.wires), t.settings) for t in plan.tasks.values()]
 
     return work_of(pipeline) == work_of(Draft.open("apply-model").pipeline)
-
-
-def _example_names(pictures: list[Path]) -> list[Path]:
-    """Pictures of one name are told apart by their folders, as pairing expects."""
-    paths = [picture.absolute().with_suffix(".png") for picture in pictures]
-    names = [Path(path.name) for path in paths]
-    for depth in range(2, max(len(path.parts) for path in paths)):
-        uses = Counter(name for name, _ in set(zip(names, paths)))
-        names = [Path(*p.parts[1:][-depth:]) if uses[n] > 1 else n for n, p in zip(names, paths)]
-    return names

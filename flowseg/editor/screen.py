@@ -49,7 +49,11 @@ class Screen:
 
     def open(self, index: int, photo: Photo | None, error: str = "") -> None:
         with self._lock:
-            self.index, self.photo, self._window = index, photo, None
+            if not (
+                photo and self.photo and (index, photo.shape) == (self.index, self.photo.shape)
+            ):
+                self._window = None
+            self.index, self.photo = index, photo
             self._shown = dict.fromkeys(("present", "pinned", "figure"))
         self.outbox.post(
             "picture", {"index": index, "shape": photo and photo.shape, "error": error}
@@ -89,7 +93,9 @@ class Screen:
             sent = self._sent.get(name)
             is_current = sent and sent.subject is subject and sent.photo is photo
             if not (sent and is_current and sent.window in (window, None)):
-                layer = _layer(subject, index, window, photo)
+                layer: Message = {"kind": "none"}
+                with self.worker.excused():
+                    layer = _layer(subject, index, window, photo)
                 self._sent[name] = _Sent(subject, photo, window if "box" in layer else None)
                 self.outbox.post(f"layer {name}", {"picture": index, **layer})
 

@@ -1,6 +1,7 @@
 """The page, its socket and its uploads, on the loopback interface."""
 
 import asyncio
+import mimetypes
 import os
 import secrets
 import socket
@@ -51,6 +52,7 @@ class Editor:
         self._album = Album(draft, entries, inputs or {}, truth, reading, ignore)
         self._requests, self._port = Requests(draft, self._album), port
         self._page: WebSocket | None = None
+        mimetypes.add_type("text/javascript", ".js")  # Windows may call it plain text
         routes = [
             WebSocketRoute("/socket", self._talk),
             Route("/pictures", self._take_picture, methods=["POST"]),

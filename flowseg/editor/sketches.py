@@ -28,7 +28,8 @@ class _Stored(NamedTuple):
 
 
 class Sketches:
-    def __init__(self, album: Album, examples: PathLike | None) -> None:
+    def __init__(self, album: Album, examples: PathLike | None, names: dict[int, str]) -> None:
+        self._names = names
         self.stored: dict[int, _Stored] = {}
         self._colours: dict[int, str] = {}
         self.unpaired: list[Path] = []
@@ -56,21 +57,22 @@ class Sketches:
 
     @property
     def _stored_labels(self) -> set[int]:
-        return {label for each in self.stored.values() for label in each.labels.tolist()} - {0}
+        drawn = {label for each in self.stored.values() for label in each.labels.tolist()}
+        return {*drawn, *self._names} - {0}
 
-    def first_classes(self, names: dict[int, str]) -> tuple[TaughtClass, ...]:
-        return tuple(self._class(label, names) for label in sorted(self._stored_labels or {1, 2}))
+    def first_classes(self) -> tuple[TaughtClass, ...]:
+        return tuple(map(self._class, sorted(self._stored_labels or {1, 2})))
 
     def new_class(self, work: Work) -> TaughtClass:
         """Under a label that nothing was ever painted in."""
         if len(work.classes) >= MOST_CLASSES:
             raise UsageError(f"There may be {MOST_CLASSES} classes.")
         used = {each.label for each in work.classes} | {each.stroke.label for each in work.strokes}
-        return self._class(max({0, *used, *self._stored_labels}) + 1, {})
+        return self._class(max({0, *used, *self._stored_labels}) + 1)
 
-    def _class(self, label: int, names: dict[int, str]) -> TaughtClass:
+    def _class(self, label: int) -> TaughtClass:
         colour = f"#{rasters.distinct_colours(np.array([label])).tobytes().hex()}"
-        name = names.get(label, f"class {label}")
+        name = self._names.get(label, f"class {label}")
         return TaughtClass(label, name, self._colours.get(label, colour))
 
     def pictures(self, work: Work) -> list[int]:

@@ -7,7 +7,7 @@ from time import perf_counter
 from typing import Any, NamedTuple
 
 from flowseg import nodes
-from flowseg.editor.album import Album
+from flowseg.editor.album import Album, stamps_of
 from flowseg.editor.sketches import Sketches
 from flowseg.editor.workspace import Work
 from flowseg.errors import InputError, NodeError, UsageError
@@ -48,7 +48,8 @@ class Teacher:
         """And whether it was learned just now."""
         spec = work.sound.pipeline.spec
         stages = as_data(spec, make_plan(spec, {"classifier": decision(spec).classifier}))["nodes"]
-        key = stages, work.strokes, [each.label for each in work.classes]
+        stamps = [stamps_of(self.album.case(index)) for index in self.sketches.pictures(work)]
+        key = stages, stamps, work.strokes, [each.label for each in work.classes]
         if known := next((lesson for then, lesson in self._lessons if then == key), None):
             return known, False
         started = perf_counter()

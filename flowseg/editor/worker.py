@@ -2,7 +2,8 @@
 
 import logging
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from time import monotonic
 
 from flowseg.errors import CancelledError
@@ -55,16 +56,22 @@ class Worker:
         self.submit(None)
         self._thread.join(1)  # a node cannot be interrupted
 
+    @contextmanager
+    def excused(self) -> Iterator[None]:
+        """An error is told to the user, and ends only the block. A user's type draws itself."""
+        try:
+            yield
+        except CancelledError:
+            raise
+        except Exception as error:
+            logging.getLogger("flowseg").exception("The editor met an error.")
+            self._failed(f"{type(error).__name__}: {error}")
+
     def _work(self) -> None:
         while job := self._await_job():
             assert self._running
-            try:
+            with suppress(CancelledError), self.excused():
                 job(self._running)
-            except CancelledError:
-                pass
-            except Exception as error:  # a user's type draws itself
-                logging.getLogger("flowseg").exception("The editor met an error.")
-                self._failed(f"{type(error).__name__}: {error}")
 
     def _await_job(self) -> Job | None:
         with self._changed:

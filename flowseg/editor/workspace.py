@@ -78,6 +78,8 @@ class Workspace:
             return
         if gesture is None or gesture != self._gesture:
             self.earlier.append(self.work)
+        elif work == self.earlier[-1]:  # it is back where it began
+            work, gesture = self.earlier.pop(), None
         self.work, self._gesture, self.undone = work, gesture, []
 
     def undo(self) -> None:

@@ -160,6 +160,16 @@ class Node(Generic[P, R]):
         """The settings that name files or folders."""
         return tuple(name for name in self.defaults if mentions_path(self.hints[name]))
 
+    @cached_property
+    def code_settings(self) -> tuple[str, ...]:
+        """The settings whose check imports what they name."""
+        imports: Any = pydantic.ImportString
+        return tuple(
+            name
+            for name in self.defaults
+            if any(p is imports or isinstance(p, imports) for p in parts_of_hint(self.hints[name]))
+        )
+
     def _marks(self, kind: type[Mark]) -> dict[str, Mark]:
         return {
             name: part

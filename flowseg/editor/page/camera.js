@@ -59,9 +59,9 @@ export function panWith(press) {
   });
 }
 
-/** Centred if it is smaller than the viewer, and else kept from leaving it. */
+/** Centred if it is smaller than the viewer, and else kept from leaving it. Whole, so that 100% is sharp. */
 function held(offset, length, room) {
-  return length <= room ? (room - length) / 2 : clamp(offset, room - length - MARGIN, MARGIN);
+  return Math.round(length <= room ? (room - length) / 2 : clamp(offset, room - length - MARGIN, MARGIN));
 }
 
 const look = newestOnly((window) => ask("look", window));

@@ -50,16 +50,25 @@ function textEntry({ kind, isNullable }, set, type) {
   const element = el("input", { type: "text", spellcheck: false, placeholder: isNullable ? "none" : "" });
   if (kind === "number") element.inputMode = "decimal";
   let isTyping = false;
+  let present;
   element.oninput = () => (isTyping = true);
   element.onblur = () => (isTyping = false);
-  element.onchange = () => {
-    const text = element.value.trim();
+  element.onchange = async () => {
     isTyping = false;
-    if (!text && isNullable) set(null);
-    else if (kind === "text") set(element.value);
-    else type(kind === "list" && !text.startsWith("[") ? `[${text}]` : text);
+    if (!(await send(element.value.trim()))) show(present);
   };
-  return { element, show: (value) => isTyping || (element.value = written(value)) };
+
+  function send(text) {
+    if (!text && isNullable) return set(null);
+    if (kind === "text") return set(element.value);
+    return type(kind === "list" && !text.startsWith("[") ? `[${text}]` : text);
+  }
+
+  function show(value) {
+    present = value;
+    if (!isTyping) element.value = written(value);
+  }
+  return { element, show };
 }
 
 function sliderOver({ name, useful: { low, high, log }, isWhole }, set) {
@@ -86,7 +95,8 @@ function sliderOver({ name, useful: { low, high, log }, isWhole }, set) {
     own.add(value);
     set(value, gesture);
   };
-  element.onchange = () => (gesture = null);
+  // A drag that ends where it began gives no change event.
+  element.onchange = element.onpointerup = element.onpointercancel = element.onblur = () => (gesture = null);
 
   function show(value) {
     element.setAttribute("aria-valuetext", written(value) || "none");

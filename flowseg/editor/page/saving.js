@@ -9,7 +9,9 @@ function show({ error, folder, text, others, command, isSaved }) {
   const beside = others.length ? `, with ${others.join(" and ")}` : "";
   $("destination").textContent = `${isSaved ? "Saved in" : "To go in"} ${folder}${beside}`;
   $("file-text").textContent = text;
-  $("command-title").textContent = `${isSaved ? "This" : "Once it is saved, this"} runs it on a folder`;
+  const runs = `${isSaved ? "This" : "Once it is saved, this"} runs it on a folder`;
+  $("command-title").textContent = command ? runs : "There is no model yet to run on a folder";
+  $("command").parentElement.hidden = !command;
   $("command").textContent = command;
   $("save").textContent = isSaved ? "Saved" : "Save";
   $("copy").textContent = "Copy";

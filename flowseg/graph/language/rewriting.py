@@ -56,11 +56,20 @@ def encoding_of(content: bytes) -> str:
 def rewritten(text: str, data: dict[str, Any]) -> str:
     """The file with this data. New keys go last, and no comment is lost."""
     # One cut at a time, since a change under an anchor changes its aliases too.
-    while (present := parse_document(text.encode(), "the new text", Path(), []).data) != data:
+    while not _is_same(present := parse_document(text.encode(), "new text", Path(), []).data, data):
         root = _spans(text)
         cut = _next_cut(text, None, root, present, data)
         text = _applied(text, root, _alias_written_out(root, present, cut) or cut)
     return text
+
+
+def _is_same(one: Any, other: Any) -> bool:
+    """NaN is the same as itself here, or writing one would never end."""
+    if isinstance(one, dict) and isinstance(other, dict):
+        return one.keys() == other.keys() and all(_is_same(one[key], other[key]) for key in one)
+    if isinstance(one, list) and isinstance(other, list):
+        return len(one) == len(other) and all(map(_is_same, one, other))
+    return bool(one == other or (one != one and other != other))
 
 
 def _spans(text: str) -> _Span:
@@ -98,7 +107,7 @@ def _next_cut(text: str, key: _Span | None, span: _Span, old: Any, new: Any) -> 
         return _replacement(key, span, new)
     pairs = span.pairs()
     for name, wanted in new.items():
-        if name in old and old[name] == wanted:
+        if name in old and _is_same(old[name], wanted):
             continue
         if name in pairs:
             return _next_cut(text, *pairs[name], old[name], wanted)
