@@ -5,6 +5,7 @@ import platform
 from pathlib import Path
 
 from benchmarks import (
+    doors,
     editor,
     learned,
     leaves,
@@ -12,6 +13,7 @@ from benchmarks import (
     picture,
     quality,
     ranges,
+    released,
     research,
     scaling,
     speed,
@@ -22,13 +24,15 @@ from flowseg.base import threads
 
 SECTIONS = {
     "speed": speed.against_peers,
+    "speed-others": speed.against_slower_peers,
+    "doors": doors.doors,
+    "release": released.against_the_release,
     "stages": speed.stages,
     "exactness": speed.exactness,
     "engine": overheads.engine_and_cache,
     "live": overheads.moving_a_setting,
     "editor": editor.moves,
     "editor-drags": editor.drags,
-    "commands": overheads.commands,
     "files": overheads.batches,
     "study": overheads.study,
     "size": scaling.image_size,

@@ -4,7 +4,6 @@ import itertools
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from statistics import median
 from tempfile import TemporaryDirectory, mkdtemp
 from time import perf_counter
 from typing import Any
@@ -18,19 +17,10 @@ from benchmarks.measuring import (
     large_path,
     ms,
     print_table,
-    python,
     timed,
     val_paths,
 )
 from flowseg.values import Score
-
-PEER_SCRIPT = """
-import sys, PIL.Image, numpy, skimage.color, sklearn.cluster
-picture = numpy.asarray(PIL.Image.open(sys.argv[1]))
-lab = skimage.color.rgb2lab(picture).reshape(-1, 3)
-labels = sklearn.cluster.KMeans(8, n_init=1).fit_predict(lab)
-PIL.Image.fromarray(labels.reshape(picture.shape[:2]).astype("uint8")).save(sys.argv[2])
-"""
 
 
 @flowseg.node
@@ -60,20 +50,22 @@ def engine_and_cache(data: Path) -> None:
     }
     print_table(["The engine", *costs], [["µs a node", *costs.values()]])
 
-    kotera, large, rows = flowseg.load("kotera"), decode(large_path(data)), []
+    large, rows = decode(large_path(data)), []
     sets = {
         "val": list(map(decode, val_paths(data))),
         "8 MP": [np.roll(large, n, 0) for n in range(1, 8)],
     }
-    for size, pictures in sets.items():
+    for name, (size, pictures) in itertools.product(("colours", "kotera"), sets.items()):
         with TemporaryDirectory() as folder:
+            run = flowseg.load(name).run
             calls = {
-                name: lambda picture, cache=cache: kotera.run(image=picture, cache=cache)
-                for name, cache in {"off": False, "first": folder, "second": folder}.items()
+                turn: lambda picture, cache=cache, run=run: run(image=picture, cache=cache)
+                for turn, cache in {"off": False, "first": folder, "second": folder}.items()
             }
             seconds = alternately(calls, pictures, large)
-        rows.append([size, *map(ms, seconds.values()), f"{seconds['first'] / seconds['off']:.2f}×"])
-    print_table(["`kotera`, ms", "cache off", "first run", "second run", "first / off"], rows)
+        ratio = f"{seconds['first'] / seconds['off']:.2f}×"
+        rows.append([f"`{name}`", size, *map(ms, seconds.values()), ratio])
+    print_table(["ms", "", "cache off", "first run", "second run", "first / off"], rows)
 
 
 def moving_a_setting(data: Path) -> None:
@@ -91,29 +83,6 @@ def moving_a_setting(data: Path) -> None:
             seconds = alternately(calls, np.geomspace(0.05, 0.5, 15).tolist(), 0.16)
         rows.append([size, *map(ms, seconds.values())])
     print_table(["`regions`, ms", "cache off", "disk", "memory"], rows)
-
-
-def commands(data: Path) -> None:
-    picture = val_paths(data)[0]
-    with TemporaryDirectory() as folder:
-
-        def run(**environment: Any) -> str:
-            command = "-m", "flowseg", "run", "kotera", picture, "-o", f"{folder}/out"
-            return python(*command, **{"FLOWSEG_CACHE_DIR": f"{folder}/cache"} | environment)
-
-        calls = {
-            "`flowseg --help`": lambda _: python("-m", "flowseg", "--help"),
-            "`flowseg run kotera`, fully cached": lambda _: run(),
-            "a script that does the scikit-learn job": lambda _: python(
-                "-c", PEER_SCRIPT, picture, f"{folder}/a.png"
-            ),
-        }
-        seconds = alternately(calls, range(7), None)
-        seconds["the first `kotera` run after installing"] = median(
-            timed(partial(run, NUMBA_CACHE_DIR=f"{folder}/{n}", FLOWSEG_CACHE_DIR=f"{folder}/{n}"))
-            for n in range(3)
-        )
-        print_table(["Command", "seconds"], ([name, f"{t:.2f}"] for name, t in seconds.items()))
 
 
 def batches(data: Path) -> None:

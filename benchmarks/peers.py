@@ -19,8 +19,8 @@ def _opencv_lab(picture: Any) -> Any:
     return cv2.cvtColor(picture, cv2.COLOR_RGB2Lab).reshape(-1, 3).astype(np.float32)
 
 
-def faiss_kmeans(picture: Any) -> Any:
-    lab, kmeans = _opencv_lab(picture), faiss.Kmeans(3, 8)
+def faiss_kmeans(picture: Any, count: int = 8) -> Any:
+    lab, kmeans = _opencv_lab(picture), faiss.Kmeans(3, count)
     kmeans.train(lab)
     return kmeans.index.search(lab, 1)[1].reshape(picture.shape[:2])
 
@@ -37,6 +37,15 @@ def gaussian_mixture(picture: Any) -> Any:
 
 def felzenszwalb(picture: Any) -> Any:
     return skimage.segmentation.felzenszwalb(picture, scale=500, min_size=1500)
+
+
+def opencv_graph(picture: Any) -> Any:
+    return cv2.ximgproc.segmentation.createGraphSegmentation(0.8, 500, 1500).processImage(picture)
+
+
+def opencv_mean_shift(picture: Any) -> Any:
+    """It only filters, and gives no labels."""
+    return cv2.pyrMeanShiftFiltering(picture, 8, 12)
 
 
 def slic_cut(picture: Any) -> Any:

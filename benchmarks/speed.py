@@ -1,6 +1,7 @@
 """Warm and uncached, from an array to labels."""
 
 import io
+from collections.abc import Callable
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -21,41 +22,45 @@ from benchmarks.measuring import (
 )
 from flowseg.base import threads
 
-RIVALS = {
-    "colours": {
-        "`kotera`": segmenter("kotera"),
-        "rgb2lab + scikit-learn KMeans": peers.sklearn_kmeans,
-        "OpenCV CIELAB + faiss": peers.faiss_kmeans,
-        "OpenCV k-means": peers.opencv_kmeans,
-    },
-    "ichimura": {"scikit-learn GaussianMixture": peers.gaussian_mixture},
-    "regions": {"scikit-image felzenszwalb": peers.felzenszwalb},
-}
+FASTEST = [
+    ("colours", "OpenCV CIELAB + faiss, k = 8", lambda picture, _: peers.faiss_kmeans(picture)),
+    ("colours", "the same, k as `colours` finds", peers.faiss_kmeans),
+    ("regions", "OpenCV graph segmentation", lambda picture, _: peers.opencv_graph(picture)),
+    ("mean-shift", "OpenCV pyrMeanShiftFiltering", lambda p, _: peers.opencv_mean_shift(p)),
+]
+"""A pipeline, and a peer, which is given a picture and the number of classes that ours finds."""
+SLOWER = [
+    ("colours", "rgb2lab + scikit-learn KMeans", lambda picture, _: peers.sklearn_kmeans(picture)),
+    ("colours", "OpenCV k-means", lambda picture, _: peers.opencv_kmeans(picture)),
+    ("ichimura", "scikit-learn GaussianMixture", lambda p, _: peers.gaussian_mixture(p)),
+    ("regions", "scikit-image felzenszwalb", lambda picture, _: peers.felzenszwalb(picture)),
+]
 
 
 def against_peers(data: Path) -> None:
+    _duels(FASTEST, {"val": val_paths(data), "8 MP": [large_path(data)] * 7})
+
+
+def against_slower_peers(data: Path) -> None:
+    _duels(SLOWER, {"val": val_paths(data)[::5]})
+
+
+def _duels(pairs: list[Any], sets: dict[str, list[Path]]) -> None:
     """Each pair by itself, so that each side starts in the memory that the other has just freed."""
-    sets = {"val": val_paths(data), "8 MP": [large_path(data)] * 5}
     header = ["Pictures", "Pipeline", "ms (JPEG decodes)", "Peer", "ms (JPEG decodes)", "Faster by"]
-    rows = (
-        [size, *_duel(name, rival, paths)]
-        for size, paths in sets.items()
-        for name, rivals in RIVALS.items()
-        for rival in rivals
-        if (size, name) != ("8 MP", "ichimura")
-    )
+    rows = ([size, *_duel(*pair, paths)] for size, paths in sets.items() for pair in pairs)
     print_table(header, rows)
 
 
-def _duel(name: str, rival: str, paths: list[Path]) -> list[str]:
-    inputs = [(decode(path), path.read_bytes()) for path in paths]
-    ours, theirs = segmenter(name), RIVALS[name][rival]
+def _duel(name: str, rival: str, theirs: Callable[..., Any], paths: list[Path]) -> list[str]:
+    ours = segmenter(name)
+    inputs = [(decode(p), p.read_bytes(), int(ours(decode(p)).max())) for p in paths]
     calls = {
         "ours": lambda given: ours(given[0]),
-        "theirs": lambda given: theirs(given[0]),
+        "theirs": lambda given: theirs(given[0], given[2]),
         "decode": lambda given: PIL.Image.open(io.BytesIO(given[1])).load(),
     }
-    seconds = alternately(calls, inputs, warm_up=(inputs[0][0][:700, :700], inputs[0][1]))
+    seconds = alternately(calls, inputs, warm_up=(inputs[0][0][:700, :700], *inputs[0][1:]))
     shown = {side: f"{ms(t)} ({t / seconds['decode']:.1f})" for side, t in seconds.items()}
     ratio = seconds["theirs"] / seconds["ours"]
     return [f"`{name}`", shown["ours"], rival, shown["theirs"], f"{ratio:.{1 + (ratio < 2)}f}×"]
@@ -71,7 +76,7 @@ def stages(data: Path) -> None:
         found = {name: median(run[name].seconds for run in runs) for name in runs[0]}
         return found | {"all": sum(found.values())}
 
-    for name in RIVALS:
+    for name in ("colours", "ichimura", "regions", "mean-shift", "jseg"):
         pipeline, cores = flowseg.load(name), threads.available()
         columns = [
             profile(pipeline, *case) for case in ((small, cores), (large, 1), (large, cores))
