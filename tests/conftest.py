@@ -39,7 +39,7 @@ def isolated(tmp_path, monkeypatch):
     """Each test has its own cache and working folder, and leaves no node behind."""
     monkeypatch.setenv("FLOWSEG_CACHE_DIR", str(tmp_path / ".cache"))
     monkeypatch.chdir(tmp_path)
-    declared = known_nodes()
+    declared = dict(known_nodes())
     yield
     DECLARED.clear()
     DECLARED.update(declared)

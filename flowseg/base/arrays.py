@@ -18,6 +18,10 @@ f32, f64 = np.float32, np.float64
 u64 = np.uint64
 """An index that Numba need not check for a minus sign, so that its loop can vectorise."""
 
+# Once it has freed a block this large, glibc reuses smaller ones. Until then it hands each back to
+# the system, and clearing the pages anew takes longer than most kernels do.
+np.empty(30_000_000, np.uint8)
+
 
 def read_only(array: ArrayLike, dtype: DTypeLike | None) -> NDArray[Any]:
     """Contiguous and locked, as values hold it. Numba compiles anew for any other kind."""

@@ -14,7 +14,7 @@ _FASTMATH = {"contract", "nsz"}
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
-def _stamp_of(file: str) -> tuple[int, int]:
+def stamp_of(file: str) -> tuple[int, int]:
     found = Path(file).stat()
     return found.st_mtime_ns, found.st_size
 
@@ -25,7 +25,7 @@ class Kernel:
     def __init__(self, function: Callable[..., Any], **options: Any) -> None:
         self.function, self.options = function, _OPTIONS | options
         self.file = function.__code__.co_filename
-        self.stamp = _stamp_of(self.file)  # now, as the file may change before it compiles
+        self.stamp = stamp_of(self.file)  # now, as the file may change before it compiles
 
     @cached_property
     def compiled(self) -> Any:
@@ -37,12 +37,12 @@ class Kernel:
 
     def _stamps(self) -> list[tuple[int, int]]:
         """Of its file, its helpers' files and this one. Numba would check only the first."""
-        stamps, queue = {__file__: _stamp_of(__file__)}, [self]
+        stamps, queue = {__file__: stamp_of(__file__)}, [self]
         for each in queue:
             if each.file not in stamps:
                 stamps[each.file] = each.stamp
                 neighbours = each.function.__globals__.values()
-                queue += [other for other in neighbours if type(other) is Kernel]
+                queue += [other for other in neighbours if issubclass(type(other), Kernel)]
         return list(stamps.values())
 
     @property

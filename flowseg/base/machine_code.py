@@ -9,6 +9,7 @@ from typing import Any
 
 import numba
 from numba.core import caching, event
+from numba.core.runtime import rtsys
 from xxhash import xxh3_128_digest as checksum
 
 from flowseg.base import startup
@@ -54,6 +55,11 @@ class _CheckedCache(caching.FunctionCache):  # type: ignore[misc]
         super().__init__(function)
         self._cache_file.__class__ = _CheckedFiles
         self._cache_file._source_stamp = stamp
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """Numba would first import all that it can compile, which takes a third of a second."""
+        rtsys.initialize(context)
+        return self._load_overload(signature, context)
 
     def save_overload(self, signature: Any, result: Any) -> None:
         with suppress(OSError, ValueError, TypeError):  # the last two from a damaged index's names

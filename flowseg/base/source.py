@@ -12,9 +12,17 @@ from typing import Any
 
 VERSION = "0.1.0"
 ROOT = Path(__file__).parent.parent
-_IMPORT = re.compile(r"\n *(?:from ([\w.]+) import|import ([\w.]+)(?: as (\w+))?(?=\n))")
-# Only a wheel has the pipelines in here, and its digest must be that of a checkout.
-_FILES = sorted({*map(str, ROOT.rglob("*.py"))} - {str(ROOT / "pipelines/__init__.py")})
+_IMPORT = re.compile(
+    r"\n *(?:from (?!flowseg)([\w.]+) import|import (?!flowseg)([\w.]+)(?: as (\w+))?(?=\n))"
+)
+_FILES = sorted(
+    f"{folder}{os.sep}{name}"
+    for folder, _, names in os.walk(ROOT)
+    # Only a wheel has the pipelines in here, and its digest must be that of a checkout.
+    if folder != f"{ROOT}{os.sep}pipelines"
+    for name in names
+    if name.endswith(".py")
+)
 
 
 def _stamps() -> list[tuple[int, int, int]]:
@@ -39,15 +47,15 @@ def digest_as_first_read() -> str:
 @cache
 def library_names() -> frozenset[str]:
     """The libraries that flowseg's source imports, and the dotted names that it uses in them."""
-    text = b"\n".join(_texts()).decode()
     names: set[str] = set()
-    for origin, module, alias in set(_IMPORT.findall(text)):
-        imported = origin or module
-        if imported.partition(".")[0] in ("flowseg", *sys.stdlib_module_names):
-            continue
-        names.add(imported)
-        if module:
-            names |= {module + use for use in re.findall(rf"{alias or module}(\.[\w.]*\w)", text)}
+    for text in map(bytes.decode, _texts()):
+        for origin, module, alias in _IMPORT.findall(text):
+            imported = origin or module
+            if imported.partition(".")[0] in sys.stdlib_module_names:
+                continue
+            names.add(imported)
+            uses = re.findall(rf"{alias or module}(\.[\w.]*\w)", text) if module else ()
+            names.update(module + use for use in uses)
     with_parents = (accumulate(name.split("."), "{}.{}".format) for name in names)
     return frozenset(chain.from_iterable(with_parents))
 

@@ -51,10 +51,18 @@ def edit(
         print("The editor is at that address, for you alone. Ctrl-C stops it.", file=sys.stderr)
         if browser:
             webbrowser.open(editor.invitation)
-        while True:
-            time.sleep(3600)
+        _await_interrupt()
+        if editor.has_unsaved_strokes and sys.stdin.isatty():
+            print("\nThe strokes are not saved. Ctrl-C again loses them.", file=sys.stderr)
+            _await_interrupt()
     if unsaved := editor.unsaved():
         print(f"\n{unsaved}", end="", file=sys.stderr)
+
+
+def _await_interrupt() -> None:
+    with suppress(KeyboardInterrupt):
+        while True:
+            time.sleep(3600)
 
 
 def _edited(

@@ -2,18 +2,21 @@
 
 import sys
 import warnings
+from collections.abc import Iterator, Mapping
 from functools import cache
 from importlib import metadata, resources
 from importlib.util import find_spec
 from pathlib import Path
 from types import ModuleType
+from typing import cast
 
-from flowseg import nodes as nodes  # which declares the built-in ones
+from flowseg import nodes
+from flowseg import values as values  # which declares the built-in types
 from flowseg.errors import UsageError
 from flowseg.graph.engine.invoke import users_traceback
 from flowseg.graph.language.loader import Loader
 from flowseg.graph.language.vocabulary import Vocabulary
-from flowseg.graph.node import DECLARED, AnyNode
+from flowseg.graph.node import DECLARED, RESERVED, AnyNode
 from flowseg.graph.node import node as node
 from flowseg.graph.value import VALUE_TYPES
 
@@ -21,6 +24,7 @@ _FOLDER = Path(str(resources.files("flowseg.pipelines")))
 BUILT_IN = dict(sorted((file.stem, file) for file in _FOLDER.glob("*.yaml")))
 STUDIES = dict(sorted((file.stem, file) for file in (_FOLDER / "studies").glob("*.yaml")))
 PLUGINS: dict[str, ModuleType] = {}
+RESERVED.update(dir(nodes))
 
 
 @cache
@@ -32,10 +36,26 @@ def _import_installed() -> None:
             warnings.warn(f"The nodes of {entry_point.value} did not load: {error!r}", stacklevel=1)
 
 
-def known_nodes() -> dict[str, AnyNode]:
+class _Known(Mapping[str, AnyNode]):
+    """A built-in node is imported only when it is looked up."""
+
+    def __init__(self) -> None:
+        self._users = {name: each for name, each in dict(DECLARED).items() if name not in RESERVED}
+
+    def __getitem__(self, name: str) -> AnyNode:
+        return cast(AnyNode, getattr(nodes, name)) if name in RESERVED else self._users[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter([*sorted(RESERVED), *self._users])
+
+    def __len__(self) -> int:
+        return len(RESERVED) + len(self._users)
+
+
+def known_nodes() -> Mapping[str, AnyNode]:
     """Every node that a pipeline file may use, by name."""
     _import_installed()
-    return dict(DECLARED)
+    return _Known()
 
 
 def vocabulary() -> Vocabulary:
@@ -56,7 +76,8 @@ def load_plugin(path: str | Path) -> ModuleType:
         source = file.read_bytes()
     except OSError as error:
         raise UsageError(f"{path}: the plug-in cannot be read: {error.strerror}.") from None
-    before = known_nodes()
+    _import_installed()
+    before = dict(DECLARED)
     module = ModuleType(_module_name(file))
     module.__file__ = str(file)
     sys.modules[module.__name__] = module

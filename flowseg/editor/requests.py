@@ -52,7 +52,7 @@ class Requests:
         self.live = Live(album, self.sketches, self.outbox)
         self.saver = Saver(self.workspace.work, album, self.live.teacher, earlier.files)
         self._heard = 0
-        self.tell_pictures()
+        self._tell_pictures()
         self._refresh(0)
 
     async def answer(self, text: str) -> None:
@@ -77,9 +77,15 @@ class Requests:
     def tell_activity(self) -> None:
         self.outbox.post("activity", {"request": self._heard, **self.live.activity()})
 
-    def tell_pictures(self) -> None:
+    def _tell_pictures(self) -> None:
         pictures = [{"name": Path(p.name).name, "path": p.name} for p in self.album.pictures]
         self.outbox.post("pictures", {"pictures": pictures, "hasTruth": bool(self.album.truths)})
+
+    def take_picture(self, name: str, content: bytes) -> int:
+        index = self.album.add(name, content)
+        self.sketches.pair_again(self.album)
+        self._tell_pictures()
+        return index
 
     def _refresh(self, request: int) -> None:
         space = self.workspace

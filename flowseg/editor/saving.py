@@ -78,9 +78,12 @@ class Saver:
     def is_saved(self, work: Work) -> bool:
         return work == self._saved
 
+    def has_unsaved_strokes(self, work: Work) -> bool:
+        return (work.classes, work.strokes) != (self._saved.classes, self._saved.strokes)
+
     def unsaved(self, work: Work) -> str:
         told = ""
-        if (work.classes, work.strokes) != (self._saved.classes, self._saved.strokes):
+        if self.has_unsaved_strokes(work):
             told += "The last strokes or classes were not saved.\n"
         if work.sound != self.file:
             told += f"This pipeline was not saved:\n\n{self._text(work.sound)}"

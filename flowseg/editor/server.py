@@ -103,6 +103,10 @@ class Editor:
         """As it is on the page now."""
         return self._requests.workspace.work.draft
 
+    @property
+    def has_unsaved_strokes(self) -> bool:
+        return self._requests.saver.has_unsaved_strokes(self._requests.workspace.work)
+
     def unsaved(self) -> str:
         """What stopping would lose, to tell the user."""
         return self._requests.saver.unsaved(self._requests.workspace.work)
@@ -141,8 +145,7 @@ class Editor:
             )
         name, content = request.query_params.get("name", ""), await request.body()
         try:
-            index = await asyncio.to_thread(self._album.add, name, content)
+            index = await asyncio.to_thread(self._requests.take_picture, name, content)
         except FlowsegError as error:
             return PlainTextResponse(str(error).encode(errors="replace"), 400)
-        self._requests.tell_pictures()
         return PlainTextResponse(str(index))

@@ -29,7 +29,7 @@ class _Stored(NamedTuple):
 
 class Sketches:
     def __init__(self, album: Album, examples: PathLike | None, names: dict[int, str]) -> None:
-        self._names = names
+        self._folder, self._names = examples, names
         self.stored: dict[int, _Stored] = {}
         self._colours: dict[int, str] = {}
         self.unpaired: list[Path] = []
@@ -54,6 +54,12 @@ class Sketches:
             labels[own.ids[0]] = shared.ids[0]
             self.stored[index] = _Stored(files[index], labels)
         self.unpaired = sorted({*partners.files} - {Path(file.path) for file in files.values()})
+
+    def pair_again(self, album: Album) -> None:
+        """After a picture is dropped in. Only saved examples have labels that cannot change."""
+        if self._folder and self._names:
+            self._read(album, Partners(self._folder))
+            self._drawn.cache_clear()
 
     @property
     def _stored_labels(self) -> set[int]:

@@ -3,7 +3,6 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-import skimage
 from numpy.typing import NDArray
 
 _FEW_VALUES = 16
@@ -27,7 +26,9 @@ def are_ids(level: NDArray[Any], could_be_soft: bool) -> bool | None:
     if count <= _FEW_VALUES and flat.bulk > 0.3:  # classes, however speckled
         is_a_faint_fade = count > 4 and abrupt < 0.15 and not is_solid
         return None if is_a_faint_fade else True
-    pieces = int(skimage.measure.label(ranks, connectivity=2).max())
+    from skimage.measure import label
+
+    pieces = int(label(ranks, connectivity=2).max())
     pieces_per_value = pieces / max(count - 1, 1)
     are_objects = is_solid or pieces_per_value <= 2
     if not could_be_soft:

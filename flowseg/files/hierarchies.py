@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import scipy
-import skimage
 
 from flowseg.errors import InputError, LawError
 from flowseg.files.file import File
@@ -47,7 +46,7 @@ def from_ucm(ucm: Any) -> Hierarchy:
         raise InputError("a ucm2's strengths lie between 0 and 1. Scale this one.")
     is_open = ucm[1:-1, 1:-1] == 0
     is_open[::2, ::2], is_open[1::2, 1::2] = True, False
-    ids = skimage.measure.label(is_open, connectivity=1)[::2, ::2].astype(np.int64)
+    ids = scipy.ndimage.label(is_open)[0][::2, ::2].astype(np.int64)
 
     across = ids[:, :-1], ids[:, 1:], ucm[1::2, 2:-1:2]
     down = ids[:-1], ids[1:], ucm[2:-1:2, 1::2]
@@ -62,4 +61,6 @@ def from_ucm(ucm: Any) -> Hierarchy:
             kept = sets[ones[border]]
             merges.append((kept, *roots - {kept}))
             heights.append(levels[border])
-    return Hierarchy(ids, np.reshape(merges, (-1, 2)), np.array(heights), ends_at_one=True)
+    return Hierarchy(
+        ids.astype(np.int32), np.reshape(merges, (-1, 2)), np.array(heights), ends_at_one=True
+    )

@@ -3,11 +3,12 @@
 import csv
 import io
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
+from flowseg.base import threads
 from flowseg.drawing import rasters
 from flowseg.values import Image, Labels, Outlines, Picture, Table, Value
 
@@ -47,9 +48,10 @@ def _label_file(labels: Labels) -> tuple[str, bytes]:
     return ".tif", file.getvalue()
 
 
-def mask_files(labels: Labels, ids: Iterable[int]) -> dict[str, bytes]:
+def mask_files(labels: Labels, ids: Sequence[int]) -> dict[str, bytes]:
     """A picture for each id, white where that id is."""
-    return {f"mask-{label}.png": rasters.png(labels.ids == label) for label in ids}
+    files = threads.each(lambda label: rasters.png(labels.ids == label), ids)
+    return {f"mask-{label}.png": file for label, file in zip(ids, files)}
 
 
 def table_file(table: Table) -> bytes:

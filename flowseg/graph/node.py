@@ -23,6 +23,8 @@ P = ParamSpec("P")
 R = TypeVar("R")
 Mark = TypeVar("Mark")
 
+RESERVED: set[str] = set()
+"""The names of the built-in nodes, whether or not they have been imported."""
 DECLARED: dict[str, "AnyNode"] = {}
 """Every node by name. Declaring a name again replaces it, as rerunning a notebook cell does."""
 
@@ -240,7 +242,10 @@ class Node(Generic[P, R]):
         settings = {name: given for name, given in kwargs.items() if name not in self.ports}
         if settings:
             kwargs.update(self.validate(settings))
-        return self.function(*args, **kwargs)
+        returned = self.function(*args, **kwargs)
+        if isinstance(returned, Value):
+            returned.contents()  # now, since a deferred one reads the caller's arrays
+        return returned
 
     def __repr__(self) -> str:
         ports = ", ".join(f"{name}: {port}" for name, port in self.ports.items())
@@ -283,7 +288,7 @@ def node(function: Any = None, /, **declared: Unpack[Declarations]) -> Any:
     if function is None:
         return partial(node, **declared)
     new = Node(function, **declared)
-    if new.name in DECLARED and DECLARED[new.name].built_in != new.built_in:
+    if new.name in RESERVED and not new.built_in:
         raise UsageError(f'"{new.name}" is a built-in node. Give yours another name.')
     DECLARED[new.name] = new
     return new

@@ -91,6 +91,7 @@ class Value:
         return type(other) is type(self) and _same(self.contents(), other.contents())
 
     def __getstate__(self) -> dict[str, Any]:
+        self.contents()  # which completes any that is deferred
         # Without what was worked out from the fields.
         memos = {
             name

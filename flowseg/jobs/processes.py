@@ -1,6 +1,7 @@
 """Workers on this machine."""
 
 import ctypes
+import gc
 import os
 import signal
 import sys
@@ -58,6 +59,7 @@ class Processes:
 def _bind_to_parent(parent: int) -> None:
     """However the parent ends, so does this worker."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    gc.set_threshold(50_000)  # importing makes many objects and no garbage
     if sys.platform == "linux":  # this works even while a node holds the GIL
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
 

@@ -28,7 +28,8 @@ class Pool(Protocol):
 
 def worth_starting(work: float) -> int:
     """How many local workers, for about so many runs of a pipeline."""
-    return min(threads.available(), int(work // _RUNS_PER_WORKER))
+    most = int(work // _RUNS_PER_WORKER)
+    return min(threads.available(), most) if most > 1 else most  # counting cores takes an import
 
 
 def mapped(pool: Pool, items: Iterable[Any]) -> Iterator[tuple[Any, Any]]:

@@ -2,41 +2,47 @@
 
 import numpy as np
 
-from flowseg.base.arrays import Floats, Mask
+from flowseg.base.arrays import Floats, Mask, u64
 from flowseg.base.jit import inline, kernel
+from flowseg.base.lanes import WIDTH, load, store
 
 
 @inline
 def _mirrored(index: int, length: int) -> int:
-    index %= 2 * length
-    return index if index < length else 2 * length - 1 - index
+    while not 0 <= index < length:
+        index = -1 - index if index < 0 else 2 * length - 1 - index
+    return index
 
 
 @kernel
 def convolve(plane: Floats, taps: Floats, out: Floats, start: int, stop: int) -> None:
-    """A symmetric separable filter, mirrored at the edges. `taps` runs from the centre outwards."""
+    """A symmetric separable filter, mirrored at the edges. `taps` runs from the centre outwards.
+
+    The plane is at least WIDTH wide. The last lanes of a row overlap those before them.
+    """
     height, width = plane.shape
     radius = taps.size - 1
-    padded = np.empty(width + 2 * radius, np.float32)
-    inner = padded[radius : radius + width]
+    padded, rows = np.empty(width + 2 * radius, np.float32), np.empty((2, taps.size), np.int64)
     for y in range(start, stop):
-        row, result = plane[y], out[y]
-        for x in range(width):
-            inner[x] = taps[0] * row[x]
-        for step in range(1, radius + 1):
-            above, below = plane[_mirrored(y - step, height)], plane[_mirrored(y + step, height)]
-            tap = taps[step]
-            for x in range(width):
-                inner[x] += tap * (above[x] + below[x])
+        for step in range(taps.size):
+            rows[0, step] = width * _mirrored(y - step, height)
+            rows[1, step] = width * _mirrored(y + step, height)
+        for first in range(0, width, WIDTH):
+            x = min(first, width - WIDTH)
+            sums = taps[0] * load(plane, y * width + x)
+            for step in range(1, taps.size):
+                at = u64(step)
+                sums += taps[at] * (load(plane, rows[0, at] + x) + load(plane, rows[1, at] + x))
+            store(padded, radius + x, sums)
         for step in range(radius):
-            padded[radius - 1 - step] = inner[_mirrored(-1 - step, width)]
-            padded[radius + width + step] = inner[_mirrored(width + step, width)]
-        for x in range(width):
-            result[x] = taps[0] * inner[x]
-        for step in range(1, radius + 1):
-            left, right, tap = padded[radius - step :], padded[radius + step :], taps[step]
-            for x in range(width):
-                result[x] += tap * (left[x] + right[x])
+            padded[radius - 1 - step] = padded[radius + _mirrored(-1 - step, width)]
+            padded[radius + width + step] = padded[radius + _mirrored(width + step, width)]
+        for first in range(0, width, WIDTH):
+            x = radius + min(first, width - WIDTH)
+            sums = taps[0] * load(padded, x)
+            for step in range(1, taps.size):
+                sums += taps[u64(step)] * (load(padded, x - step) + load(padded, x + step))
+            store(out, y * width + x - radius, sums)
 
 
 @inline
@@ -67,12 +73,12 @@ def central_differences(
 
 
 @kernel
-def add_squared_gradient(
-    plane: Floats, mask: Mask | None, out: Floats, start: int, stop: int
+def add_squared_gradients(
+    planes: Floats, mask: Mask | None, out: Floats, start: int, stop: int
 ) -> None:
-    across, down = np.empty(plane.shape[1], np.float32), np.empty(plane.shape[1], np.float32)
+    across, down = np.empty(out.shape[1], np.float32), np.empty(out.shape[1], np.float32)
     for y in range(start, stop):
-        central_differences(plane, mask, y, across, down)
-        result = out[y]
-        for x in range(result.size):
-            result[x] += across[x] * across[x] + down[x] * down[x]
+        for channel in range(len(planes)):
+            central_differences(planes[channel], mask, y, across, down)
+            for x in range(across.size):
+                out[y, x] += across[x] * across[x] + down[x] * down[x]

@@ -25,7 +25,8 @@ REACH = 12
 """The most steps in a path."""
 NEAR = 4
 """How far to look for a level pixel of a pixel's own class."""
-
+MARGIN = REACH + 2
+"""No pixel further off than this has a say."""
 
 RING, STEEP = 16, -2
 """The rows of marks that are kept, and the mark of a pixel that is not level."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from flowseg.base.arrays import Floats, Ids
+from flowseg.base.arrays import Floats, Ids, f32, u64
 from flowseg.base.jit import kernel
 
 LEVELS = 2048
@@ -17,36 +17,37 @@ def flood(relief: Floats, compactness: float, origins: Ids, zones: Ids, ids: Ids
     """
     width, flat, heights = ids.shape[1], ids.reshape(-1), relief.reshape(-1)
     zone = zones.reshape(-1)
-    first, last = np.zeros(LEVELS, np.int32), np.zeros(LEVELS, np.int32)
-    following = np.zeros(flat.size, np.int32)
+    first, last = np.zeros(LEVELS, np.uint32), np.zeros(LEVELS, np.uint32)
+    following = np.zeros(flat.size, np.uint32)
     # Queue the marked pixels that have a free neighbour.
-    for pixel in range(flat.size):
-        if flat[pixel] > 0 and not (
-            flat[pixel - 1] and flat[pixel + 1] and flat[pixel - width] and flat[pixel + width]
+    for at in range(flat.size):
+        if flat[at] > 0 and not (
+            flat[at - 1] and flat[at + 1] and flat[at - width] and flat[at + width]
         ):
-            following[last[0]], last[0] = pixel, pixel
+            following[last[0]], last[0] = at, at
 
     # Take the lowest pixel, and give its id to its free neighbours, which join the queue.
     first[0], level = following[0], 0
     while level < LEVELS:
-        pixel = first[level]
+        pixel = first[u64(level)]
         if pixel == 0:
             level += 1
             continue
-        first[level], label = following[pixel], flat[pixel]
-        for step in (-1, 1, -width, width):
-            other = pixel + step
+        first[u64(level)], label = following[pixel], flat[pixel]
+        y = x = 0
+        if compactness:
+            row = np.int64(pixel // np.uint32(width))
+            y, x = row - origins[u64(label), 0], pixel - row * width - origins[u64(label), 1]
+        for down, right in ((0, -1), (0, 1), (-1, 0), (1, 0)):
+            other = np.uint32(pixel + down * width + right)
             if flat[other] or (zones.size and zone[other] != zone[pixel]):
                 continue
             flat[other], height = label, heights[other]
             if compactness:
-                y = np.uint32(other) // np.uint32(width)
-                down = np.int64(y) - origins[label, 0]
-                right = other - np.int64(y) * width - origins[label, 1]
-                height += np.float32(compactness) * np.sqrt(np.float32(down * down + right * right))
-            bucket = int(min(height, LEVELS - 1)) if height > 0 else 0
+                height += f32(compactness) * np.sqrt(f32((y + down) ** 2 + (x + right) ** 2))
+            bucket = u64(min(height, f32(LEVELS - 1)) if height > 0 else f32(0))
             if first[bucket]:
                 following[last[bucket]] = other
             else:
                 first[bucket] = other
-            last[bucket], level = other, min(level, bucket)
+            last[bucket], level = other, min(level, int(np.int64(bucket)))

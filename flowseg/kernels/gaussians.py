@@ -8,10 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from flowseg.base.arrays import Axes, Doubles, Floats, Ids, f32
+from flowseg.base.arrays import Axes, Doubles, Floats, Ids
 from flowseg.base.jit import inline, kernel
-
-BLOCK = 512
+from flowseg.base.lanes import WIDTH, lesser, load, spread, store, where
 
 
 class Discriminant(NamedTuple):
@@ -51,27 +50,28 @@ def whiten(covariances: Doubles, weights: Doubles, whitenings: Doubles, biases: 
 def cheapest_components(
     axes: Axes, planar: Floats, rule: Discriminant, limits: Floats, ids: Ids, start: int, stop: int
 ) -> None:
-    """The cheapest component, from 1; or 0 where the cost reaches any limit that it has."""
+    """The cheapest component, from 1; or 0 where the cost reaches any limit that it has.
+
+    With no whitenings, distance is Euclidean. There are at least WIDTH points.
+    """
     means, whitenings, biases = rule
-    least = np.empty(BLOCK, f32)
-    for first in range(start, stop, BLOCK):
-        best = ids[first : min(first + BLOCK, stop)]
-        for i in range(best.size):
-            least[i], best[i] = np.inf, 1
+    for first in range(start, stop, WIDTH):
+        at = min(first, stop - WIDTH)
+        least, best, limit = spread(np.inf), spread(1), spread(0)
         for k in range(biases.size):
-            for i in range(best.size):
-                cost = biases[k]
-                for row in range(len(axes)):
-                    along = f32(0)
-                    for column in range(row + 1):
-                        offset = planar[column, np.uint64(first + i)] - means[k, column]
+            cost = spread(biases[k])
+            for row in range(len(axes)):
+                along = load(planar, row * ids.size + at) - means[k, row]
+                if whitenings.size:
+                    along = along * whitenings[k, row, row]
+                    for column in range(row):
+                        offset = load(planar, column * ids.size + at) - means[k, column]
                         along += whitenings[k, row, column] * offset
-                    cost += along * along
-                cheapest, winner = least[i], best[i]
-                best[i] = later_if(cost < cheapest, k + 1, winner)
-                least[i] = cost if cost < cheapest else cheapest
-        for i in range(best.size if limits.size else 0):
-            best[i] *= least[i] < limits[best[i] - 1]
+                cost += along * along
+            if limits.size:
+                limit = where(cost < least, limits[k], limit)
+            best, least = where(cost < least, k + 1, best), lesser(cost, least)
+        store(ids, at, where(least < limit, best, 0) if limits.size else best)
 
 
 @kernel

@@ -1,6 +1,7 @@
 """Counting pixels into the cells of a grid in feature space."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from flowseg.base import threads
 from flowseg.base.arrays import Doubles, Floats, Integers, read_only
 from flowseg.errors import InputError
 from flowseg.kernels.counting import count_cells, unite_cells
+from flowseg.toolkit.tiling import over_tiles
 from flowseg.values import Features, Lab, Samples
 
 _KEY_BITS = 62
@@ -45,6 +47,18 @@ def cells_of(features: Features, cell: float = 1.0, weights: Floats | None = Non
     points, counts = np.zeros((len(keys), channels)), np.zeros(len(keys))
     cells = unite_cells(keys, rows, np.argsort(keys), points, counts)
     return Samples(points[:cells], counts[:cells], features.channels, features.resolution)
+
+
+def cells_of_tiles(
+    count: Callable[[Features], Samples], features: Features, cell: float
+) -> Samples:
+    """`count(features)`, which for a huge picture is done a tile at a time."""
+    parts = over_tiles(count, features)
+    if len(parts) == 1:
+        return parts[0]
+    points = np.concatenate([part.points for part in parts])
+    counts = np.concatenate([part.counts for part in parts])
+    return united(parts[0].replace(points=points, counts=counts), cell)
 
 
 def coarsened(samples: Samples, cell: float) -> Samples:

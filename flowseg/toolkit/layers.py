@@ -7,16 +7,16 @@ import numpy as np
 
 from flowseg.base import threads
 from flowseg.base.arrays import Floats, Ids
+from flowseg.base.tiles import Tile, tiles_of
 from flowseg.errors import InputError
-from flowseg.kernels.edge_sides import NEAR, REACH
+from flowseg.kernels.edge_sides import MARGIN
 from flowseg.toolkit.edge_pixels import settle_edges
 from flowseg.toolkit.interpolation import stretcher
 from flowseg.toolkit.pixels import lab_of
-from flowseg.toolkit.resizing import Span, spans
 from flowseg.values import Features, Image, Labels, Layered, Network
 
 Result = TypeVar("Result")
-_STRIP_PIXELS, _BAND_ROWS = 32_768, 256
+_STRIP_PIXELS, _TILE = 32_768, 768
 
 
 def over_strips(features: Layered, work: Callable[[Floats, int], Result]) -> list[Result]:
@@ -64,12 +64,12 @@ def labels_by_network(
 
 
 def _settled_in_cielab(image: Image, ids: Ids) -> Ids:
-    """A band at a time, so that CIELAB and the features are not both held at full size."""
+    """A tile at a time, so that CIELAB and the features are not both held at full size."""
     settled = np.empty_like(ids)
 
-    def settle(rows: Span) -> None:
-        band = lab_of(image.with_planes(lambda planes: planes[..., rows.padded, :]))
-        settled[rows.own] = settle_edges(band, ids[rows.padded])[rows.own_in_padded]
+    def settle(tile: Tile) -> None:
+        lab = lab_of(image.part(tile.padded))
+        settled[tile.own] = settle_edges(lab, ids[tile.padded])[tile.own_in_padded]
 
-    threads.each(settle, spans(len(ids), _BAND_ROWS, margin=REACH + 2 * NEAR))
+    threads.each(settle, tiles_of(image.shape, _TILE, MARGIN))
     return settled

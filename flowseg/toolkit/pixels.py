@@ -6,6 +6,7 @@ from flowseg.base import srgb, threads
 from flowseg.base.arrays import Doubles, Integers, axes_of
 from flowseg.kernels.cielab import coded_to_lab, linear_to_lab
 from flowseg.kernels.label_passes import sum_by_id
+from flowseg.toolkit.tiling import over_tiles
 from flowseg.values import Features, Image, Lab, Labels, Samples
 
 
@@ -24,16 +25,19 @@ def lab_of(image: Image) -> Lab:
 def class_means(features: Features, labels: Labels) -> tuple[Integers, Doubles, Doubles]:
     """For each id from 0: its pixels, their mean, and their RMS distance from it."""
     features.require_same_size(labels)
-    ids, axes = labels.ids.ravel(), axes_of(len(features.channels))
+    axes, highest = axes_of(len(features.channels)), labels.highest
 
-    def add_up(start: int, stop: int) -> Doubles:
-        sums = np.zeros((labels.highest + 1, len(axes) + 1))
-        sum_by_id(axes, features.planar, ids, sums, start, stop)
-        return sums
+    def add_up(part: Features, own: Labels) -> Doubles:
+        def in_chunk(start: int, stop: int) -> Doubles:
+            sums = np.zeros((4 if highest < 4096 else 1, highest + 1, len(axes) + 1))
+            sum_by_id(axes, part.planar, own.ids.ravel(), sums, start, stop)
+            return np.asarray(sums.sum(axis=0))
 
-    least = max(40_000, 64 * labels.highest)
-    sums = np.sum(threads.over_chunks(add_up, ids.size, least=least), axis=0)
-    counts = labels.counts()
+        chunks = threads.over_chunks(in_chunk, own.ids.size, least=max(40_000, 64 * highest))
+        return np.asarray(np.sum(chunks, axis=0))
+
+    parts = over_tiles(add_up, features, labels) if highest < 4096 else [add_up(features, labels)]
+    sums, counts = np.sum(parts, axis=0), labels.counts()
     sums[0] = 0  # masked pixels are among them
     means = sums / np.maximum(counts, 1)[:, None]
     variances = means[:, -1] - np.square(means[:, :-1]).sum(axis=1)

@@ -3,20 +3,28 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-import skimage
 from numpy.typing import NDArray
 
 from flowseg.base import threads
-from flowseg.base.arrays import Doubles, Ids, Integers
+from flowseg.base.arrays import Doubles, Ids, Integers, read_only
 from flowseg.errors import InputError
-from flowseg.kernels.label_passes import count_pairs, sum_places
+from flowseg.kernels.label_passes import count_pairs, list_steps, note_classes, sum_places
+from flowseg.kernels.pieces import find_best, number_groups, number_pieces
 from flowseg.values import Labels
 
 
 def connected(labels: Labels, *, diagonal: bool = False) -> Labels:
     """A new id for each connected piece of each class."""
-    pieces = skimage.measure.label(labels.ids, connectivity=1 + diagonal)
-    return Labels(pieces.astype(np.int32), labels.mask)
+    pieces = np.empty(labels.shape, np.int32)
+    number_pieces(labels.ids, int(diagonal), pieces)
+    return Labels(pieces, labels.mask)
+
+
+def linked_groups(links: Integers, count: int) -> Ids:
+    """For each of so many members, its group from 0. Each row of `links` joins two."""
+    groups = np.empty(count, np.int32)
+    number_groups(read_only(links, np.int64), groups)
+    return groups
 
 
 def borders(labels: Labels) -> tuple[Integers, Integers]:
@@ -24,13 +32,8 @@ def borders(labels: Labels) -> tuple[Integers, Integers]:
     ids, size = labels.ids, labels.highest + 1
 
     def keys(start: int, stop: int) -> Integers:
-        parts = []
-        rows, more = ids[start:stop], ids[start : stop + 1]
-        for one, other in ((rows[:, :-1], rows[:, 1:]), (more[:-1], more[1:])):
-            differs = one != other
-            one, other = one[differs].astype(np.int64), other[differs]
-            parts.append(np.minimum(one, other) * size + np.maximum(one, other))
-        return np.concatenate(parts)
+        room = np.empty(2 * (stop - start) * ids.shape[1], np.int64)
+        return room[: list_steps(ids, size, room, start, stop)].copy()
 
     steps = np.concatenate(threads.over_rows(keys, ids.shape))
     found, lengths = np.unique(steps, return_counts=True)
@@ -39,8 +42,9 @@ def borders(labels: Labels) -> tuple[Integers, Integers]:
 
 def classes_of(regions: Labels, labels: Labels) -> Ids:
     """For each id from 0 of regions that each lie in one class, that class."""
+    regions.require_same_size(labels)
     classes = np.zeros(regions.highest + 1, np.int32)
-    classes[regions.ids] = labels.ids
+    note_classes(regions.ids.ravel(), labels.ids.ravel(), classes)
     return classes
 
 
@@ -97,6 +101,7 @@ def parted_by_mask(regions: Labels) -> Parted | None:
 
 
 def best_in_each(groups: NDArray[Any], values: NDArray[Any]) -> Integers:
-    """The index of the largest value in each group, or of the first such."""
-    order = np.argsort(-values, kind="stable")
-    return order[np.unique(groups[order], return_index=True)[1]]
+    """The index of the largest value in each group from 0, or of the first such."""
+    best = np.full(groups.max(initial=-1) + 1, -1)
+    find_best(read_only(groups, np.int64), read_only(values, np.float64), best)
+    return np.asarray(best[best >= 0])

@@ -7,7 +7,9 @@ import numpy as np
 
 from flowseg.base import threads
 from flowseg.base.arrays import Floats, Integers, Mask
+from flowseg.base.tiles import Tile, tiles_of
 from flowseg.toolkit.filters import gradient
+from flowseg.toolkit.tiling import can_be_tiled
 from flowseg.toolkit.watershed import flooded
 from flowseg.values import Features, Labels
 from flowseg.values.features import F
@@ -42,37 +44,23 @@ def shrunken(features: F, shape: tuple[int, int]) -> F:
 
     def sums(span: tuple[int, int]) -> Floats:
         band = np.s_[span[0] : span[1]]
+        if can_be_tiled(features):
+            data = features.part((band, slice(0, features.shape[1]))).data
+        else:
+            data = features.data[:, band]
         if features.mask is None:
-            down = features.data[:, band].sum(axis=1)
+            down = data.sum(axis=1)
         else:
             valid = features.mask[band]
-            down = np.where(valid, features.data[:, band], np.float32(0)).sum(axis=1)
+            down = np.where(valid, data, np.float32(0)).sum(axis=1)
             down = np.vstack([down, valid.sum(axis=0, dtype=np.float32)])
         return np.add.reduceat(down, columns[:-1], axis=1)
 
     totals = np.stack(threads.each(sums, list(pairwise(rows.tolist()))), axis=1)
     counts = np.outer(np.diff(rows), np.diff(columns)) if features.mask is None else totals[-1]
-    data = np.divide(totals[: len(features.data)], np.maximum(counts, 1), dtype=np.float32)
+    data = np.divide(totals[: len(features.channels)], np.maximum(counts, 1), dtype=np.float32)
     mask = None if features.mask is None else counts > 0
     return features.replace(data=data, mask=mask).with_data(data)
-
-
-class Span(NamedTuple):
-    """Along one side of a tile."""
-
-    own: slice
-    padded: slice
-    own_in_padded: slice
-
-
-def spans(length: int, side: int, margin: int) -> list[Span]:
-    count = max(round(length / side), 1)
-    found = []
-    for start, stop in pairwise(length * index // count for index in range(count + 1)):
-        first = max(start - margin, 0)
-        inner = slice(start - first, stop - first)
-        found.append(Span(slice(start, stop), slice(first, stop + margin), inner))
-    return found
 
 
 class Interiors(NamedTuple):
@@ -105,20 +93,19 @@ def enlarged(labels: Labels, features: Features, expendable: Mask | None = None)
     factor = max(large / small for large, small in zip(features.shape, labels.shape))
     found = np.empty(features.shape, np.int32)
 
-    def flood(tile: tuple[Span, ...]) -> None:
-        down, across = tile
-        part = features.with_planes(lambda planes: planes[..., down.padded, across.padded])
+    def flood(tile: Tile) -> None:
+        (down, across), part = tile.padded, features.part(tile.padded)
         relief = gradient(part, min(max(factor / 6, 0.4), 2))
         relief *= _STEPS_PER_RESOLUTION / min(features.resolution)
-        top, bottom = rows[down.padded][[0, -1]]
-        nearest = coarse[top : bottom + 1].take(columns[across.padded], axis=1)
-        nearest = nearest[rows[down.padded] - top]
+        top, bottom = rows[down][[0, -1]]
+        nearest = coarse[top : bottom + 1].take(columns[across], axis=1)
+        nearest = nearest[rows[down] - top]
         nearest = nearest if part.mask is None else nearest * part.mask
         spread = flooded(relief, np.maximum(nearest, 0), nearest != 0)
         np.copyto(spread, -nearest, where=spread == 0)  # islands that no flood reached
-        found[down.own, across.own] = spread[down.own_in_padded, across.own_in_padded]
+        found[tile.own] = spread[tile.own_in_padded]
 
     margin = int(3 * max(factor, 2))  # past the band that is flooded
     side = max(_TILE, 12 * margin)
-    threads.each(flood, list(product(*(spans(n, side, margin) for n in features.shape))))
+    threads.each(flood, tiles_of(features.shape, side, margin))
     return Labels(found, features.mask)

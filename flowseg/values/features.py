@@ -1,4 +1,5 @@
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Self, TypeVar
 
 import numpy as np
@@ -24,7 +25,7 @@ class Features(Raster):
     resolution: tuple[float, ...]
     mask: Mask | None = array_of(np.bool_, default=None)
 
-    @property
+    @cached_property
     def shape(self) -> tuple[int, int]:
         return self.data.shape[1], self.data.shape[2]
 

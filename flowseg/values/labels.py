@@ -5,7 +5,8 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from flowseg.base import threads
-from flowseg.base.arrays import Bytes, Ids, Integers, Mask
+from flowseg.base.arrays import Bytes, Ids, Integers, Mask, read_only
+from flowseg.base.tiles import Box
 from flowseg.drawing import rasters
 from flowseg.errors import InputError
 from flowseg.graph.value import Laws, array_of
@@ -32,7 +33,23 @@ class Labels(Raster):
                 raise InputError("Labels must be whole numbers below 2³¹.")
         super().__post_init__()
 
-    @property
+    @staticmethod
+    def of_narrow(ids: NDArray[Any], mask: Mask | None) -> "Labels":
+        """From unsigned ids, which are widened only if they are read. Counting and relabelling
+        do without."""
+
+        def make(box: Box) -> Labels:
+            return Labels(ids[box], None if mask is None else mask[box])
+
+        labels = make((slice(0, 1), slice(0, 1))).deferred("ids", ids.shape, mask, make)
+        vars(labels)["_flat"] = read_only(ids.ravel(), None)
+        return labels
+
+    @cached_property
+    def _flat(self) -> NDArray[Any]:
+        return self.ids.ravel().view(np.uint32)
+
+    @cached_property
     def shape(self) -> tuple[int, int]:
         return self.ids.shape[0], self.ids.shape[1]
 
@@ -64,14 +81,14 @@ class Labels(Raster):
     @cached_property
     def highest(self) -> int:
         """The largest id."""
-        highest = int(self.ids.view(np.uint32).max())
+        highest = int(self._flat.max())
         if highest >= 2**31:  # kernels index by id without checking
             raise InputError("Labels must not be negative.")
         return highest
 
     def counts(self) -> Integers:
         """The pixels of each id from 0 to the highest."""
-        ids, shape = self.ids.ravel(), (self.highest + 1, 8 if self.highest < 4096 else 1)
+        ids, shape = self._flat, (self.highest + 1, 8 if self.highest < 4096 else 1)
 
         def tally(start: int, stop: int) -> Integers:
             tallies = np.zeros(shape, np.int64)
@@ -87,7 +104,7 @@ class Labels(Raster):
         if len(table) <= self.highest:
             raise ValueError(f"The table needs an entry for each id up to {self.highest}.")
         ids = np.empty(self.shape, np.int32)
-        arguments = self.ids.ravel(), table, ids.ravel()
+        arguments = self._flat, table, ids.ravel()
         threads.over_chunks(look_up, ids.size, *arguments, least=_WORTH_A_THREAD)
         return Labels(ids, self.mask)
 

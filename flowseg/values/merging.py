@@ -1,15 +1,17 @@
 """Values of region merging: borders with their cues, what regions hold, and the hierarchy."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from flowseg.base.arrays import Bytes, Doubles, Floats, Ids, Mask
+from flowseg.base.arrays import Bytes, Doubles, Floats, Ids, Mask, read_only
 from flowseg.drawing import rasters
 from flowseg.errors import InputError
 from flowseg.graph.value import Laws, Value, array_of
+from flowseg.kernels.label_passes import sum_along
 from flowseg.values.labels import Labels
 from flowseg.values.raster import Raster
 
@@ -46,16 +48,18 @@ class Borders(Value):
             ((self.pairs > 0) & (self.pairs <= self.regions.highest)).all(),
         )
 
-    @property
+    @cached_property
     def lengths(self) -> Doubles:
-        return np.bincount(self.steps[2], minlength=len(self.pairs)).astype(np.float64)
+        return read_only(np.bincount(self.steps[2], minlength=len(self.pairs)), np.float64)
 
     def mean_along(self, plane: NDArray[Any]) -> Doubles:
         """The mean of a picture over both sides of each border."""
         if plane.shape != self.regions.shape:
             raise InputError("the features and the regions differ in size.")
-        both = plane.ravel()[self.steps[0]] + plane.ravel()[self.steps[1]]
-        return np.bincount(self.steps[2], both, len(self.pairs)) / (2 * self.lengths)
+        sums = np.zeros(len(self.pairs))
+        if not sum_along(self.steps, read_only(plane, np.float32).ravel(), sums):
+            raise InputError("the borders' steps lie outside their picture.")
+        return sums / (2 * self.lengths)
 
     def with_cue(self, cue: Doubles, weight: float) -> Self:
         return self.replace(
@@ -159,7 +163,7 @@ class Hierarchy(Raster):
     def owners_after(self, merges: int, highest: int) -> Ids:
         """The region of each id up to `highest`, after the first so many merges."""
         owners = list(range(max(highest, int(self.merges.max(initial=0))) + 1))
-        for kept, gone in self.merges[:merges][::-1].tolist():
+        for kept, gone in zip(*self.merges[:merges][::-1].T.tolist()):
             owners[gone] = owners[kept]
         return np.array(owners[: highest + 1], np.int32)
 

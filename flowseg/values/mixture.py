@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from flowseg import drawing
 from flowseg.base import threads
 from flowseg.base.arrays import Doubles, Ids, axes_of, read_only
+from flowseg.base.lanes import WIDTH
 from flowseg.errors import InputError
 from flowseg.graph.value import Laws, Value, array_of
 from flowseg.kernels.gaussians import Discriminant, cheapest_components, whiten
@@ -78,7 +79,11 @@ class Mixture(Value):
             raise ValueError(f"Expected {len(self.channels)} rows, one for each channel.")
         if not len(self):
             return np.zeros(planar.shape[1], np.int32)
+        if (count := planar.shape[1]) < WIDTH:
+            return self.decide(np.pad(planar, ((0, 0), (0, WIDTH))), reject=reject)[:count]
         rule = self.discriminant()
+        if self.rule == "nearest":
+            rule = rule._replace(whitenings=rule.whitenings[:0])
         limits = rule.biases[:0]
         if reject and self.thresholds is not None:
             limits = rule.biases + self.thresholds.astype(np.float32)

@@ -3,15 +3,33 @@
 import math
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
-from flowseg.base.arrays import Bytes, Mask
+from flowseg.base import threads, tiles
+from flowseg.base.arrays import Bytes, Mask, read_only
+from flowseg.base.tiles import Box
 from flowseg.drawing import rasters
 from flowseg.errors import InputError
 from flowseg.graph.value import Laws, Value
+
+
+class _Deferral(NamedTuple):
+    name: str
+    sample: NDArray[Any]
+    """A small array of the same kind."""
+    make: Callable[[Box], Any]
+
+    def assembled(self, shape: tuple[int, int]) -> NDArray[Any]:
+        array = np.empty((*self.sample.shape[:-2], *shape), self.sample.dtype)
+
+        def fill(tile: tiles.Tile) -> None:
+            array[..., *tile.own] = getattr(self.make(tile.own), self.name)
+
+        threads.each(fill, tiles.tiles_of(shape, tiles.SIDE))
+        return read_only(array, None)
 
 
 class Raster(Value):
@@ -55,6 +73,31 @@ class Raster(Value):
             elif isinstance(part, np.ndarray) and part.shape[-2:] == self.shape:
                 changes[name] = change(part)
         return self.replace(**changes)
+
+    def part(self, box: Box) -> Self:
+        """The pixels in a box. If this is deferred, no others are worked out."""
+        if deferral := vars(self).get("_deferral"):
+            return cast(Self, deferral.make(box))
+        return self.with_planes(lambda planes: planes[..., box[0], box[1]])
+
+    def deferred(
+        self, name: str, shape: tuple[int, int], mask: Mask | None, make: Callable[[Box], Self]
+    ) -> Self:
+        """A value like this one, whose array `name` is put together from parts when it is read."""
+        whole = object.__new__(type(self))
+        deferral = _Deferral(name, getattr(self, name), make)
+        vars(whole).update(self.contents(), shape=shape, mask=mask, _deferral=deferral)
+        del vars(whole)[name]
+        return whole
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name):
+            deferral = vars(self).get("_deferral")
+            if deferral and name == deferral.name:
+                vars(self)[name] = deferral.assembled(self.shape)
+                vars(self).pop("_deferral", None)  # and with it, what it was made from
+            return object.__getattribute__(self, name)
 
     def drawn(self, pick: rasters.Pick) -> Bytes | None:
         """The pixels that `pick` takes, as sRGB, if it has a picture. A viewer zooms with this."""

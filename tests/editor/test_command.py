@@ -12,13 +12,14 @@ import flowseg
 from flowseg.compose.catalogue import BUILT_IN
 from flowseg.files import write_model
 from flowseg.values import Model
+from tests.editor.talking import talking
 from tests.helpers import marked, segment
 
 
 @contextmanager
-def started(*arguments, **environment):
+def started(*arguments, stdin=None, **environment):
     command = [sys.executable, "-m", "flowseg", "edit", *arguments]
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    pipes = {"stdin": stdin, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen(command, env=os.environ | environment, **pipes) as process:
         try:
             yield process
@@ -77,3 +78,15 @@ def test_every_built_in_pipeline_opens_on_a_sample(edit, name):
     else:
         assert len({*map(bytes, page.drawn()[::9, ::9].reshape(-1, 4))}) > 1
         expect(page("#classes tbody tr").first).to_be_visible()
+
+
+def test_at_a_terminal_unsaved_strokes_take_a_second_interrupt(photos):
+    _, terminal = os.openpty()
+    with started("taught", "photos", "--no-browser", stdin=terminal) as process:
+        with talking(process.stdout.readline().strip()) as client:
+            client.ask("add_class")
+            process.send_signal(signal.SIGINT)
+            assert any("Ctrl-C again" in line for line in process.stderr)
+            assert client.ask("save", name="kept")["isSaved"]
+        process.send_signal(signal.SIGINT)
+        assert process.wait(60) == 0

@@ -183,6 +183,9 @@ def test_a_plug_in_node_has_controls_and_its_failure_is_told_at_it(edit, photos,
     expect(page.row("mirrored").locator(".problem")).to_contain_text("ValueError: no <u>way</u>")
     assert page.shows(np.roll(plain, 2, 1))
 
+    page.click("Save and run…")
+    expect(page("#save-error")).to_contain_text("“mirrored” fails on this picture")
+    page.press("Escape")
     page("#banner button").click()
     page.click("Add a node")
     page.choose("tally")

@@ -61,6 +61,11 @@ def test_work_on_some_of_the_pictures_does_not_replace_that_on_all(photos):
         assert contents(".") == before
         assert client.ask("save", name="few")["isSaved"]
 
+    with Editor("cups.yaml", photos[0]) as editor, talking(editor.address) as client:
+        editor._requests.take_picture("b.png", photos[1].read_bytes())
+        assert client.ask("save", name="cups.yaml")["isSaved"]
+    assert read_examples("cups-examples/b.png").labels == (3,)
+
 
 def test_namesakes_have_their_own_examples_or_take_no_stroke(photos):
     for name in ("photos/x/a.png", "photos/b.jpg"):

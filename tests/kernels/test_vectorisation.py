@@ -21,7 +21,7 @@ for kernel, operation in [
     (to_munsell._lab_to_munsell, "sqrt"),
     (median_prefilter._switching_median, "fcmp|minnum|minimum"),
     (convolution.convolve, "fmul"),
-    (convolution.add_squared_gradient, "fmul"),
+    (convolution.add_squared_gradients, "fmul"),
     (counting.count_cells, "fmul"),
     (gaussians.cheapest_components, "fmul"),
     (centres.lloyd, "fmul"),

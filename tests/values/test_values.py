@@ -2,11 +2,12 @@ import pickle
 
 import numpy as np
 import pytest
+import shapely
 
 from flowseg.errors import InputError
 from flowseg.graph.caching import codec
 from flowseg.graph.value import VALUE_TYPES
-from flowseg.values import Features, Image, Lab, Labels, Mixture, Samples, Table
+from flowseg.values import Examples, Features, Image, Lab, Labels, Mixture, Samples, Stroke, Table
 
 
 def test_arrays_are_frozen_without_copying_or_touching_the_callers():
@@ -82,3 +83,11 @@ def test_every_part_of_a_large_picture_counts_in_its_digest():
         digests.add(codec.digest(Image(pixels)))
         pixels.flat[place] = 0
     assert len(digests | {codec.digest(Image(pixels))}) == len(places) + 1
+
+
+def test_a_stroke_paints_the_pixels_whose_centres_lie_within_its_radius():
+    points = ((3.2, 4.1), (30.7, 9.4), (12.3, 26.6), (-5, 20))
+    painted = Examples(np.ones((25, 35), int)).painted([Stroke(2, 2.6, points)])
+    rows, columns = np.indices((25, 35)) + 0.5
+    distances = shapely.distance(shapely.LineString(points), shapely.points(columns, rows))
+    assert np.array_equal(painted.ids, 1 + (distances <= 2.6))

@@ -13,6 +13,8 @@ function show({ error, folder, text, others, command, isSaved }) {
   $("command-title").textContent = command ? runs : "There is no model yet to run on a folder";
   $("command").parentElement.hidden = !command;
   $("command").textContent = command;
+  const [failed] = Object.entries(told.get("run")?.nodes ?? {}).find(([, { status }]) => status === "failed") ?? [];
+  say($("save-error"), failed && `“${failed}” fails on this picture, and would in a batch.`);
   $("save").textContent = isSaved ? "Saved" : "Save";
   $("copy").textContent = "Copy";
 }
@@ -22,7 +24,7 @@ export async function openSaving(error) {
   if (preview.error) return announce("failure", { text: preview.error });
   $("file-name").value = preview.name;
   show(preview);
-  say($("save-error"), error);
+  if (error) say($("save-error"), error);
   $("saving").showModal();
 }
 

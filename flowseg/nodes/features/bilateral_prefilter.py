@@ -8,6 +8,7 @@ from flowseg.base.arrays import Axes, Floats, Mask, axes_of, f32, u64
 from flowseg.base.jit import inline, kernel, summing
 from flowseg.graph.node import node
 from flowseg.graph.settings import Useful
+from flowseg.toolkit.tiling import can_be_tiled, locally
 from flowseg.values import Features
 from flowseg.values.features import F
 
@@ -45,17 +46,30 @@ def bilateral_prefilter(
     # A pass takes four neighbours: the one at its offset, and that one's quarter turns.
     gaps = [2 ** (index // 2) for index in range(passes)]
     offsets = np.array([(gap if index % 2 else 0, gap) for index, gap in enumerate(gaps)])
-    out = np.empty_like(features.data)
-    arguments = axes_of(len(out)), features.data, features.mask, f32(contrast**-2), offsets, out
-    threads.over_rows(_filter_rows, features.shape, *arguments)
-    return features.with_data(out)
+
+    def filtered(part: F) -> F:
+        out = np.empty_like(part.data)
+        arguments = axes_of(len(out)), part.data, part.mask, f32(contrast**-2), offsets, out
+        threads.over_rows(_filter_rows, part.shape, *arguments)
+        return part.with_data(out)
+
+    return locally(filtered, features, reach=sum(gaps))
 
 
 def _grain(features: Features) -> float:
-    height, width = features.shape
-    arguments = features.data[0], features.mask, f32(_GRAIN_STEP * features.resolution[0])
-    totals = threads.over_chunks(_sum_steps, height, *arguments, least=1 + 500_000 // width)
-    return sum(totals) / max(2 * features.area, 1)
+    """That of a huge picture is taken from strips, in which each row stands for others."""
+    (height, width), most = features.shape, f32(_GRAIN_STEP * features.resolution[0])
+    if not can_be_tiled(features):
+        arguments = features.data[0], features.mask, most
+        totals = threads.over_chunks(_sum_steps, height, *arguments, least=1 + 500_000 // width)
+        return sum(totals) / max(2 * features.area, 1)
+
+    def steps_and_area(top: int) -> tuple[float, int]:
+        strip = features.part((slice(top, top + 2), slice(0, width)))
+        return _sum_steps(strip.data[0], strip.mask, most, 1, 2), int(strip.valid[1].sum())
+
+    steps, area = np.sum([(0, 0), *threads.each(steps_and_area, range(0, height - 1, 31))], axis=0)
+    return float(steps / max(2 * area, 1))
 
 
 @kernel

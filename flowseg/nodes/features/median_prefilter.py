@@ -8,6 +8,7 @@ from flowseg.base.arrays import Floats, Mask, f32
 from flowseg.base.jit import inline, kernel
 from flowseg.graph.node import node
 from flowseg.graph.settings import Useful
+from flowseg.toolkit.tiling import locally
 from flowseg.values.features import F
 
 
@@ -26,10 +27,13 @@ def median_prefilter(
     Taken so, it keeps corners. It is the mean of the two orders, so turning the picture changes
     nothing. Thin strokes of high contrast, such as text, are kept too.
     """
-    out = np.empty_like(features.data)
-    arguments = features.data, features.mask, float(contrast), out
-    threads.over_rows(_switching_median, features.shape, *arguments)
-    return features.with_data(out)
+
+    def filtered(part: F) -> F:
+        out = np.empty_like(part.data)
+        threads.over_rows(_switching_median, part.shape, part.data, part.mask, float(contrast), out)
+        return part.with_data(out)
+
+    return locally(filtered, features, reach=2)
 
 
 @kernel

@@ -8,13 +8,14 @@ from pydantic import Field
 from flowseg.graph.node import node
 from flowseg.graph.settings import Useful
 from flowseg.toolkit import lab_of
+from flowseg.toolkit.tiling import locally
 from flowseg.values import Features, Image, Lab
 
 
 @node(store=False)
 def to_lab(image: Image) -> Lab:
     """CIELAB under D65. Colours outside sRGB's gamut are kept."""
-    return lab_of(image)
+    return locally(lab_of, image, reach=0)
 
 
 @node(store=False)

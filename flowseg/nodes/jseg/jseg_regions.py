@@ -3,14 +3,16 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from flowseg.base.arrays import Floats, Mask
+from flowseg.base import threads
+from flowseg.base.arrays import Floats, Ids, Integers
+from flowseg.base.jit import kernel
 from flowseg.graph.node import node
 from flowseg.graph.settings import Useful
 from flowseg.nodes.jseg.j_image import j_image
-from flowseg.toolkit import borders, connected
+from flowseg.toolkit import borders, class_means, connected
 from flowseg.toolkit.regions import classes_of
 from flowseg.toolkit.watershed import flooded
-from flowseg.values import Labels
+from flowseg.values import Features, Labels
 
 _THRESHOLDS = (-0.6, -0.4, -0.2, 0, 0.2, 0.4)
 
@@ -42,35 +44,48 @@ def jseg_regions(
     return regions
 
 
-def _means(values: Floats, zones: Labels) -> Floats:
-    """At each pixel, the mean over its zone."""
-    means = np.bincount(zones.ids.ravel(), values.ravel()) / np.maximum(zones.counts(), 1)
-    return np.asarray(means.astype(np.float32)[zones.ids])
+def _means_and_deviations(values: Floats, zones: Labels) -> Floats:
+    """Two rows, by zone."""
+    _, means, deviations = class_means(Features(values[None], ("J",), (1,)), zones)
+    return np.array([means[:, 0], deviations], np.float32)
 
 
-def _patches(zones: Labels, where: Mask) -> Labels:
-    return connected(Labels(zones.ids * where))
+def _patches_below(j: Floats, limits: Floats, zones: Labels) -> Labels:
+    """The connected pieces of each zone that lie under its limit."""
+    ids = np.empty(j.shape, np.int32)
+    _keep_below(j.ravel(), limits, zones.ids.ravel(), ids.ravel())
+    return connected(Labels(ids))
+
+
+@kernel
+def _keep_below(j: Floats, limits: Floats, zones: Ids, out: Ids) -> None:
+    for i in range(j.size):
+        out[i] = zones[i] * (j[i] < limits[np.uint32(zones[i])])
 
 
 def _seeds(j: Floats, regions: Labels, least: int) -> Labels:
     """In each region, the valleys under whichever threshold gives the most of them."""
-    mean = _means(j, regions)
-    deviation = np.sqrt(_means(np.square(j - mean), regions))
-    most, valleys = np.ones(regions.highest + 1, np.int64), np.zeros(j.shape, np.bool_)
-    for factor in _THRESHOLDS:
-        patches = _patches(regions, j <= mean + factor * deviation)
-        is_seed = patches.counts() >= least
-        is_seed[0] = False
-        found = np.bincount(classes_of(patches, regions)[is_seed], minlength=len(most))
-        valleys = np.where((found > most)[regions.ids], is_seed[patches.ids], valleys)
-        most = np.maximum(most, found)
-    return _patches(regions, valleys)
+    means, deviations = _means_and_deviations(j, regions)
+    limits = np.nextafter(
+        [means + factor * deviations for factor in _THRESHOLDS], np.float32(np.inf)
+    )
+
+    def count_valleys(limit: Floats) -> Integers:
+        patches = _patches_below(j, limit, regions)
+        zones = classes_of(patches, regions)[1:]
+        return np.bincount(zones[patches.counts()[1:] >= least], minlength=len(means))
+
+    counts = np.array(threads.each(count_valleys, list(limits)))
+    best = limits[counts.argmax(axis=0), np.arange(len(means))]
+    patches = _patches_below(j, np.where(counts.max(axis=0) > 1, best, np.float32(-1)), regions)
+    is_seed = np.append(False, patches.counts()[1:] >= least)
+    return patches.relabelled(np.cumsum(is_seed) * is_seed)
 
 
 def _attach_valleys(j: Floats, regions: Labels, seeds: Labels) -> Labels:
     """Give each low patch of what is left to the seed that it touches, if it touches only one."""
     rest = Labels(regions.ids * (seeds.ids == 0))
-    patches = _patches(rest, j < _means(j, rest))
+    patches = _patches_below(j, _means_and_deviations(j, rest)[0], rest)
     both = Labels(np.where(patches.ids, patches.ids + seeds.highest, seeds.ids))
     seed, patch = borders(both)[0].T
     zone = classes_of(both, regions)

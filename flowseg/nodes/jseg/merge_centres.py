@@ -3,6 +3,7 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
+from flowseg.base.arrays import Doubles
 from flowseg.graph.node import node
 from flowseg.graph.settings import Useful
 from flowseg.toolkit import fit_classes
@@ -20,14 +21,25 @@ def merge_centres(
 ) -> Mixture:
     """Merge the two nearest classes until all are apart, as JSEG's quantiser ends."""
     samples = samples.select(mixture.channels)
-    means, weights = mixture.means.copy(), mixture.weights.copy()
-    while len(means) > 1:
-        distances = np.linalg.norm(means[:, None] - means, axis=2) + np.diag([np.inf] * len(means))
-        if distances.min() >= min_distance:
-            break
-        pair = list(np.unravel_index(distances.argmin(), distances.shape))
-        means[pair[0]] = np.average(means[pair], axis=0, weights=weights[pair])
-        weights[pair[0]] += weights[pair[1]]
-        means, weights = np.delete(means, pair[1], axis=0), np.delete(weights, pair[1])
+    means = _merged(mixture.means.copy(), mixture.weights.copy(), min_distance)
     ids = Mixture.of_centres(means, mixture.channels).decide(samples.planar)
     return fit_classes(samples, ids, rule="nearest")
+
+
+def _merged(means: Doubles, weights: Doubles, min_distance: float) -> Doubles:
+    """Each centre's nearest is kept, and looked for again only if that one changes."""
+    is_left = np.ones(len(means), np.bool_)
+    nearest, distances = np.zeros(len(means), int), np.full(len(means), np.inf)
+    outdated = list(range(len(means)))
+    while True:
+        for centre in outdated:
+            to_others = np.where(is_left, np.linalg.norm(means - means[centre], axis=1), np.inf)
+            to_others[centre] = np.inf
+            nearest[centre], distances[centre] = to_others.argmin(), to_others.min()
+        if not distances.min(initial=np.inf) < min_distance:
+            return np.asarray(means[is_left])
+        kept, gone = pair = sorted([distances.argmin(), nearest[distances.argmin()]])
+        means[kept] = np.average(means[pair], axis=0, weights=weights[pair])
+        weights[kept] += weights[gone]
+        is_left[gone], distances[gone], nearest[kept] = False, np.inf, gone
+        outdated = np.flatnonzero(is_left & ((nearest == kept) | (nearest == gone))).tolist()

@@ -1,14 +1,12 @@
 from typing import Annotated
 
 import numpy as np
-import scipy
 from pydantic import Field
 
-from flowseg.base.arrays import Ids
 from flowseg.graph.node import node
 from flowseg.graph.settings import Useful
 from flowseg.toolkit import borders, class_means, connected
-from flowseg.toolkit.regions import best_in_each, classes_of
+from flowseg.toolkit.regions import best_in_each, classes_of, linked_groups
 from flowseg.values import Features, Labels
 
 
@@ -36,31 +34,30 @@ def remove_small_regions(
         labels = labels.masked(features.mask)
     pieces = connected(labels)
     sizes = pieces.counts()
-    sums = None if features is None else class_means(features, pieces)[1] * sizes[:, None]
+    sums = None if features is None else class_means(features, pieces)[1].T * sizes
     least = max(min_pixels, min_share * labels.area)
     pairs, lengths = borders(pieces)
-    pairs, lengths = np.concatenate([pairs, pairs[:, ::-1]]), np.tile(lengths, 2)
+    ones, others, lengths = pairs.T.ravel(), pairs.T[::-1].ravel(), np.tile(lengths, 2)
     classes = classes_of(pieces, labels)
-    groups: Ids = np.arange(len(sizes), dtype=np.int32)
+    groups = np.arange(len(sizes))
 
-    while (is_small := sizes[pairs[:, 0]] < least).any():
-        pairs, lengths = pairs[is_small], lengths[is_small]
+    while len(open_borders := np.flatnonzero((sizes < least)[ones] & (ones != others))):
+        ones, others, lengths = ones[open_borders], others[open_borders], lengths[open_borders]
         # Each small piece picks its cheapest neighbour, and the chains that this makes unite.
         if features is not None and sums is not None:
-            means = sums / np.maximum(sizes, 1)[:, None] / features.resolution
-            costs = np.square(means[pairs[:, 0]] - means[pairs[:, 1]]).sum(axis=1)
+            means = sums / np.maximum(sizes, 1) / np.array(features.resolution)[:, None]
+            costs = sum(np.square(channel[ones] - channel[others]) for channel in means)
         else:
-            same = np.unique(pairs @ [len(sizes), 1], return_inverse=True)[1]
+            same = np.unique(ones * len(sizes) + others, return_inverse=True)[1]
             costs = -np.bincount(same, lengths)[same]
-        joins = pairs[best_in_each(pairs[:, 0], -costs)]
-        graph = scipy.sparse.coo_array((np.ones(len(joins)), tuple(joins.T)), (len(sizes),) * 2)
-        count, merged = scipy.sparse.csgraph.connected_components(graph, directed=False)
+        joins = best_in_each(ones, np.negative(costs))
+        merged = linked_groups(np.column_stack([ones[joins], others[joins]]), len(sizes)).astype(
+            int
+        )
 
         classes = classes[best_in_each(merged, sizes)]  # that of the largest piece
-        sizes = np.bincount(merged, sizes, count).astype(np.int64)
+        sizes = np.bincount(merged, sizes).astype(np.int64)
         if sums is not None:
-            sums = np.column_stack([np.bincount(merged, column, count) for column in sums.T])
-        groups, pairs = merged[groups], merged[pairs].astype(np.int64)
-        is_border = pairs[:, 0] != pairs[:, 1]
-        pairs, lengths = pairs[is_border], lengths[is_border]
+            sums = np.array([np.bincount(merged, channel) for channel in sums])
+        groups, ones, others = merged[groups], merged[ones], merged[others]
     return pieces.relabelled(classes[groups])

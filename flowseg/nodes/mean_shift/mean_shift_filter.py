@@ -1,11 +1,12 @@
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
 from pydantic import Field
 
 from flowseg.base import threads
-from flowseg.base.arrays import Floats, f32
-from flowseg.base.jit import kernel, summing
+from flowseg.base.arrays import Axes, Floats, axes_of, f32
+from flowseg.base.jit import inline, kernel
+from flowseg.base.lanes import WIDTH, load, spread, store, total, where
 from flowseg.graph.node import node
 from flowseg.graph.settings import Useful
 from flowseg.toolkit.shared_settings import Rounds
@@ -32,24 +33,26 @@ def mean_shift_filter(
 ) -> F:
     """Give each pixel the features of its mode in the joint domain (Comaniciu and Meer, 2002)."""
     scaled = np.where(features.valid, features.data, _FAR) / np.float32(bandwidth)
-    spare = -(2 * radius + 1) % 8  # so that a window's rows are whole vectors
-    margins = (0, 0), (radius, radius), (radius, radius + spare)
+    side = 2 * radius + 1
+    columns = np.arange(side + -side % WIDTH, dtype=np.float32)  # of a window, in whole vectors
+    margins = (0, 0), (radius, radius), (radius, len(columns) - radius - 1)
     padded, out = np.pad(scaled, margins, constant_values=_FAR), np.empty_like(scaled)
-    threads.over_rows(_seek_modes, features.shape, padded, radius, rounds, out)
+    arguments = axes_of(len(out)), padded, columns, rounds, out
+    threads.over_chunks(_seek_modes, features.shape[0], *arguments, least=16)
     return features.with_data(np.where(features.valid, out * np.float32(bandwidth), np.float32(0)))
 
 
 @kernel
 def _seek_modes(
-    planes: Floats, radius: int, rounds: int, out: Floats, start: int, stop: int
+    axes: Axes, planes: Floats, columns: Floats, rounds: int, out: Floats, start: int, stop: int
 ) -> None:
-    """`planes` are in units of the range bandwidth, with a margin of `radius` and more.
+    """`planes` are in units of the range bandwidth, with a margin of the radius and more.
 
     The margin and masked pixels hold a value that is far from all others.
     """
-    channels, height, width = out.shape
-    mode = np.empty(channels + 2, f32)
-    window = np.empty((2 * radius + 1, planes.shape[2] - width + 1), f32)
+    channels, (_, height, width) = len(axes), out.shape
+    radius = (planes.shape[1] - height) // 2
+    mode, window = np.empty(channels + 2, f32), np.empty((2 * radius + 1, columns.size), f32)
     for y in range(start, stop):
         for x in range(width):
             for channel in range(channels):
@@ -58,49 +61,51 @@ def _seek_modes(
             for _ in range(rounds):
                 top = min(max(int(mode[channels] + 0.5) - radius, 0), height - 1)
                 left = min(max(int(mode[channels + 1] + 0.5) - radius, 0), width - 1)
-                if _shift(planes, top, left, mode, radius, window) < 0.003:
+                if _shift(axes, planes, top, left, columns, mode, window) < 0.003:
                     break
             for channel in range(channels):
                 out[channel, y, x] = mode[channel]
 
 
-@summing
+@inline
 def _shift(
-    planes: Floats, top: int, left: int, mode: Floats, spatial: float, window: Floats
+    axes: Axes, planes: Floats, top: int, left: int, columns: Floats, mode: Floats, window: Floats
 ) -> float:
     """Move `mode` (features, row, column) to the mean of its window. Returns the squared step."""
-    channels, (rows, columns) = planes.shape[0], window.shape
-    total: Any = f32(0)
-    down: Any = f32(0)
-    right: Any = f32(0)
+    channels, (_, height, width) = len(axes), planes.shape
+    radius, corner = f32(len(window) // 2), top * width + left
+
     # Weigh each pixel 1 if it is within both bandwidths, and move to their mean place.
-    for row in range(rows):
-        weights, y = window[row], f32(top + row) - mode[channels]
-        for column in range(columns):
-            weights[column] = 0
-        for channel in range(channels):
-            values, centre = planes[channel, top + row, left:], mode[channel]
-            for column in range(columns):
-                weights[column] += (values[column] - centre) * (values[column] - centre)
-        room, first = f32(spatial * spatial) - y * y, f32(left) - mode[channels + 1]
-        for column in range(columns):
-            x = first + f32(column)
-            weight = f32((weights[column] <= 1) & (x * x <= room))
-            weights[column] = weight
-            total, down, right = total + weight, down + weight * y, right + weight * x
-    if total == 0:
+    counts = downs = rights = spread(0)
+    for first in range(0, columns.size, WIDTH):
+        x = load(columns, first) + (f32(left) - mode[channels + 1])
+        y, room = spread(f32(top) - mode[channels]), radius * radius - x * x
+        for row in range(len(window)):
+            squares = spread(0)
+            for channel in range(channels):
+                at = corner + (channel * height + row) * width + first
+                offset = load(planes, at) - mode[channel]
+                squares += offset * offset
+            weights = where((squares <= 1) & (y * y <= room), 1, 0)
+            store(window, row * columns.size + first, weights)
+            counts, downs, rights = counts + weights, downs + weights * y, rights + weights * x
+            y += 1
+    if total(counts) == 0:
         return 0.0
-    step = (down * down + right * right) / (total * spatial) ** 2
-    mode[channels] += down / total
-    mode[channels + 1] += right / total
+    share = f32(1) / total(counts)
+    down, right = share * total(downs), share * total(rights)
+    step = (down * down + right * right) / (radius * radius)
+    mode[channels] += down
+    mode[channels + 1] += right
 
     # Move to their mean features.
     for channel in range(channels):
-        moved, centre = f32(0), f32(mode[channel])
-        for row in range(rows):
-            values, weights = planes[channel, top + row, left:], window[row]
-            for column in range(columns):
-                moved += weights[column] * (values[column] - centre)
-        mode[channel] += moved / total
-        step += (moved / total) ** 2
+        sums, centre = spread(0), mode[channel]
+        for first in range(0, columns.size, WIDTH):
+            for row in range(len(window)):
+                offset = load(planes, corner + (channel * height + row) * width + first) - centre
+                sums += load(window, row * columns.size + first) * offset
+        moved = share * total(sums)
+        mode[channel] += moved
+        step += moved * moved
     return float(step)

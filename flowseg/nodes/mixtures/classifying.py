@@ -5,12 +5,16 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
+from flowseg.base import threads, tiles
+from flowseg.base.arrays import Ids
 from flowseg.errors import InputError
 from flowseg.graph.node import node
 from flowseg.graph.settings import Useful
+from flowseg.kernels.edge_sides import MARGIN
 from flowseg.toolkit import settle_edges
 from flowseg.toolkit.layers import labels_by_network
 from flowseg.toolkit.shared_settings import Edges
+from flowseg.toolkit.tiling import can_be_tiled
 from flowseg.values import Features, Image, Labels, Mixture, Model
 
 
@@ -60,6 +64,19 @@ def _components(
     features: Features, mixture: Mixture, edges: bool, radius: float | None = None
 ) -> Labels:
     features = features.select(mixture.channels)
+    if not can_be_tiled(features):
+        return Labels(_decided(features, mixture, edges, radius), features.mask)
+    ids = np.empty(features.shape, np.min_scalar_type(len(mixture)))
+
+    def decide(tile: tiles.Tile) -> None:
+        part = features.part(tile.padded)
+        ids[tile.own] = _decided(part, mixture, edges, radius)[tile.own_in_padded]
+
+    threads.each(decide, tiles.tiles_of(features.shape, tiles.SIDE, MARGIN))
+    return Labels.of_narrow(ids, features.mask)
+
+
+def _decided(features: Features, mixture: Mixture, edges: bool, radius: float | None) -> Ids:
     ids = decided = mixture.decide(features.planar).reshape(features.shape)
     if radius:
         spheres = Mixture.of_centres(mixture.means, mixture.channels, radius)
@@ -70,4 +87,4 @@ def _components(
         ids = settle_edges(features, ids, mixture.means)
         if mixture.thresholds is not None:  # such a mixture is meant to reject edges
             ids *= decided > 0
-    return Labels(ids, features.mask)
+    return ids

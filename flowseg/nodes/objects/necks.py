@@ -89,7 +89,7 @@ def _passes(hills: Ids, depths: Doubles, count: int) -> list[_Pass]:
     ends = np.hstack(found)
     one, other = np.sort(ids[ends], axis=0).astype(np.int64)
     levels = flat[ends].min(axis=0)
-    best = best_in_each(one * (count + 1) + other, levels)
+    best = best_in_each(np.unique(one * (count + 1) + other, return_inverse=True)[1], levels)
     best = best[np.argsort(-levels[best], kind="stable")]
     return list(map(_Pass, *(column[best].tolist() for column in (one, other, levels, ends[0]))))
 

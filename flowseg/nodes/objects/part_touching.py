@@ -12,7 +12,7 @@ from flowseg.nodes.objects.necks import cut_at_necks
 from flowseg.nodes.objects.notches import cut_between_notches
 from flowseg.nodes.objects.shapes import Ellipse, Shape, cutouts
 from flowseg.toolkit import borders, connected
-from flowseg.toolkit.regions import best_in_each
+from flowseg.toolkit.regions import best_in_each, linked_groups
 from flowseg.values import Labels
 
 _LEAST_PIXELS, _LEAST_RATIO = 12, 0.015
@@ -71,8 +71,7 @@ def _confirmed(pieces: Ids, depths: Doubles, solidity: float) -> Ids:
 def _joined(pieces: Ids, pairs: Integers) -> Ids:
     if not len(pairs):
         return pieces
-    graph = scipy.sparse.coo_array((np.ones(len(pairs)), tuple(pairs.T)), (pieces.max() + 1,) * 2)
-    return np.asarray(scipy.sparse.csgraph.connected_components(graph, directed=False)[1][pieces])
+    return np.asarray(linked_groups(pairs, pieces.max() + 1)[pieces])
 
 
 def _bumps(pieces: Ids) -> Integers:

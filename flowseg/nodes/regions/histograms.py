@@ -12,6 +12,7 @@ from flowseg.errors import InputError
 from flowseg.graph.node import node
 from flowseg.graph.settings import Useful
 from flowseg.kernels.convolution import central_differences
+from flowseg.kernels.products import product
 from flowseg.nodes.regions.edge_strength import Sigma
 from flowseg.toolkit import blur
 from flowseg.toolkit.regions import histograms_of
@@ -41,8 +42,7 @@ def class_histograms(
         squares = np.square(mixture.means[: classes.highest, None] - mixture.means).sum(axis=2)
         sharing = np.exp(-np.minimum(squares / (2 * softness * softness), 30))
         sharing /= sharing.sum(axis=1, keepdims=True)
-        # Not through BLAS, whose threads would spin on after so small a product.
-        counts = np.einsum("rc,cd->rd", counts, sharing.astype(np.float32))
+        counts = product(sharing.T, counts.T).T
     return Histograms.of_counts(counts)
 
 

@@ -5,6 +5,7 @@ from pydantic import Field
 
 from flowseg.graph.node import node
 from flowseg.graph.settings import Useful
+from flowseg.kernels.products import product
 from flowseg.nodes.regions.edge_cues import CueWeight
 from flowseg.toolkit.regions import histograms_of
 from flowseg.values import Borders, Histograms, Labels
@@ -36,6 +37,6 @@ def rarity_cue(
     by_chance = np.outer(joint.sum(axis=0), joint.sum(axis=1))
     information = np.log(joint**1.25 / by_chance).astype(np.float32)
     shares = Histograms.of_counts(histograms_of(borders.regions, classes)[:, 1:]).shares
-    one_side, other_side = borders.pairs.T
-    affinities = np.einsum("rc,cd->rd", shares, information)[one_side] * shares[other_side]
-    return borders.with_cue(np.exp(-0.5 * affinities.sum(axis=1, dtype=np.float64)), weight)
+    sides = product(information, shares.T).T.copy(), shares
+    one, other = (rows.take(ids, axis=0) for rows, ids in zip(sides, borders.pairs.T))
+    return borders.with_cue(np.exp(-0.5 * np.einsum("bc,bc->b", one, other).astype(float)), weight)

@@ -33,9 +33,9 @@ def watershed_superpixels(
     """Small connected regions that do not cross edges: a compact watershed of the first channel."""
     relief = np.where(edges.valid, edges.data[0], 0) * np.float32(2 / edges.resolution[0])
     spacing = max(round(np.sqrt(edges.area / count)), least_side)
-    markers = np.where(edges.valid, 0, -1).astype(np.int32)
+    markers = np.subtract(edges.valid, 1, dtype=np.int32)
     planted = _plant_markers(relief, spacing, markers)
-    ids = flooded(relief, np.maximum(markers, 0), edges.valid, 2 * compactness)
+    ids = flooded(relief, markers, edges.valid, 2 * compactness)
     if edges.mask is not None:  # islands that got no marker
         islands = connected(Labels((edges.mask & (ids == 0)).astype(np.int32))).ids
         ids = np.where(islands, islands + planted, ids)

@@ -9,6 +9,7 @@ from flowseg.base.jit import inline, kernel
 from flowseg.graph.node import node
 from flowseg.graph.settings import Useful
 from flowseg.toolkit import cells_of
+from flowseg.toolkit.cells import cells_of_tiles
 from flowseg.toolkit.shared_settings import CellWidth, Channels
 from flowseg.values import Features, Samples
 
@@ -38,9 +39,13 @@ def tabulate_interiors(
     if min(features.shape) < 5:  # it is nearly all border, where slopes are only guessed
         return cells_of(features, cell)
     scales = tuple(f32((slope * step) ** -2) for step in features.resolution)
-    weights = np.empty(features.shape, np.float32)
-    threads.over_rows(_weigh, features.shape, features.data, features.mask, scales, weights)
-    return cells_of(features, cell, weights)
+
+    def count(part: Features) -> Samples:
+        weights = np.empty(part.shape, np.float32)
+        threads.over_rows(_weigh, part.shape, part.data, part.mask, scales, weights)
+        return cells_of(part, cell, weights)
+
+    return cells_of_tiles(count, features, cell)
 
 
 @inline

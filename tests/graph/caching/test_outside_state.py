@@ -184,7 +184,7 @@ def test_a_class_that_is_reached_as_a_subclass(way):
 def test_every_library_that_flowseg_imports_is_in_the_key(monkeypatch):
     providers = metadata.packages_distributions()
     packages = {name.partition(".")[0] for name in source.library_names()}
-    assert {"contourpy", "PIL", "scipy", "skimage"} <= packages
+    assert {"tifffile", "PIL", "scipy", "skimage"} <= packages
     optional = {"distributed", "hypothesis", "optuna", "pandas"}  # which touch no result
     optional |= {"huggingface_hub", "safetensors", "torch", "transformers"}  # in the backbone's key
     for package in packages - optional:
