@@ -9,6 +9,9 @@ from flowseg.base import startup
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+WIDTH = 16
+"""The numbers in one of lanes.py's vectors. It is here, where a change outdates all kernels."""
+
 # Not full fastmath, which would drop NaN checks and reorder any sum.
 _FASTMATH = {"contract", "nsz"}
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}

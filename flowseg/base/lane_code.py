@@ -10,11 +10,12 @@ from numba.core import cgutils
 from numba.core.registry import cpu_target
 from numba.extending import lower_builtin, models, register_model, type_callable
 
+from flowseg.base.jit import WIDTH
+
 intrinsic: Callable[[Callable[..., Any]], Any] = extending.intrinsic
 
-_WIDTH = 16
 _INT = ir.IntType(32)
-_FLOATS, _FLAGS = ir.VectorType(ir.FloatType(), _WIDTH), ir.VectorType(ir.IntType(1), _WIDTH)
+_FLOATS, _FLAGS = ir.VectorType(ir.FloatType(), WIDTH), ir.VectorType(ir.IntType(1), WIDTH)
 
 
 class _Vector(types.Type):  # type: ignore[misc]
@@ -37,14 +38,14 @@ def type_of(name: str) -> Any:
 
 
 def _shuffled(builder: Any, vector: Any, order: list[int]) -> Any:
-    return builder.shuffle_vector(vector, vector, ir.Constant(ir.VectorType(_INT, _WIDTH), order))
+    return builder.shuffle_vector(vector, vector, ir.Constant(ir.VectorType(_INT, WIDTH), order))
 
 
 def _as_vector(context: Any, builder: Any, value: Any, kind: Any) -> Any:
     if isinstance(kind, _Vector):
         return value
     number = context.cast(builder, value, kind, types.float32)
-    return _shuffled(builder, builder.insert_element(_FLOATS(None), number, _INT(0)), [0] * _WIDTH)
+    return _shuffled(builder, builder.insert_element(_FLOATS(None), number, _INT(0)), [0] * WIDTH)
 
 
 def _on_vectors(emit: Callable[..., Any]) -> Callable[..., Any]:
@@ -89,7 +90,7 @@ _define([operator.and_], _flags, _flags, _arithmetic("and_"))
 
 def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     data = context.make_array(signature.args[0])(context, builder, values[0]).data
-    vector = ir.VectorType(context.get_data_type(signature.args[0].dtype), _WIDTH)
+    vector = ir.VectorType(context.get_data_type(signature.args[0].dtype), WIDTH)
     return builder.bitcast(builder.gep(data, [values[1]]), vector.as_pointer())
 
 
@@ -107,7 +108,7 @@ def load(_: Any, array: Any, at: Any) -> Any:
 def store(_: Any, array: Any, at: Any, lanes: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         whole = array.dtype == types.int32
-        vector = builder.fptosi(values[2], ir.VectorType(_INT, _WIDTH)) if whole else values[2]
+        vector = builder.fptosi(values[2], ir.VectorType(_INT, WIDTH)) if whole else values[2]
         builder.store(vector, _address(context, builder, signature, values), align=4)
 
     if array.layout == "C" and array.dtype in (types.float32, types.int32):
@@ -141,7 +142,7 @@ def greater(_: Any, one: Any, other: Any) -> Any:
 def root(_: Any, lanes: Any) -> Any:
     def emit(builder: Any, vector: Any) -> Any:
         kind = ir.FunctionType(_FLOATS, [_FLOATS])
-        function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.sqrt.v{_WIDTH}f32")
+        function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.sqrt.v{WIDTH}f32")
         return builder.call(function, [vector])
 
     return _lanes(_lanes), _on_vectors(emit)
@@ -150,8 +151,8 @@ def root(_: Any, lanes: Any) -> Any:
 @intrinsic
 def total(_: Any, lanes: Any) -> Any:
     def emit(builder: Any, vector: Any) -> Any:
-        for gap in (8, 4, 2, 1):
-            partners = _shuffled(builder, vector, [lane ^ gap for lane in range(_WIDTH)])
+        for bit in reversed(range(WIDTH.bit_length() - 1)):
+            partners = _shuffled(builder, vector, [lane ^ 1 << bit for lane in range(WIDTH)])
             vector = builder.fadd(vector, partners)
         return builder.extract_element(vector, _INT(0))
 

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from flowseg.base.arrays import Floats
+from flowseg.base.jit import WIDTH as WIDTH
 from flowseg.base.jit import Kernel, stamp_of
 
-WIDTH = 16
 Lanes = Any
 
 

@@ -244,7 +244,7 @@ class Node(Generic[P, R]):
             kwargs.update(self.validate(settings))
         returned = self.function(*args, **kwargs)
         if isinstance(returned, Value):
-            returned.contents()  # now, since a deferred one reads the caller's arrays
+            returned.complete()
         return returned
 
     def __repr__(self) -> str:

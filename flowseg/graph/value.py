@@ -72,6 +72,10 @@ class Value:
         """The fields, by name."""
         return {name: getattr(self, name) for name, _ in _fields(type(self))}
 
+    def complete(self) -> None:
+        """Work out any field that was deferred, so that it no longer reads a caller's arrays."""
+        self.contents()
+
     def replace(self, **changes: Any) -> Self:
         """A value of the same type with some fields changed."""
         return dataclasses.replace(self, **changes)
@@ -91,7 +95,7 @@ class Value:
         return type(other) is type(self) and _same(self.contents(), other.contents())
 
     def __getstate__(self) -> dict[str, Any]:
-        self.contents()  # which completes any that is deferred
+        self.complete()
         # Without what was worked out from the fields.
         memos = {
             name

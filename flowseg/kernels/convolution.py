@@ -1,8 +1,8 @@
-"""Blurs and differences of planes."""
+"""Blurs, differences and sums of planes."""
 
 import numpy as np
 
-from flowseg.base.arrays import Floats, Mask, u64
+from flowseg.base.arrays import Floats, Integers, Mask, u64
 from flowseg.base.jit import inline, kernel
 from flowseg.base.lanes import WIDTH, load, store
 
@@ -82,3 +82,29 @@ def add_squared_gradients(
             central_differences(planes[channel], mask, y, across, down)
             for x in range(across.size):
                 out[y, x] += across[x] * across[x] + down[x] * down[x]
+
+
+@kernel
+def sum_blocks(
+    planes: Floats,
+    mask: Mask | None,
+    rows: Integers,
+    columns: Integers,
+    out: Floats,
+    start: int,
+    stop: int,
+) -> None:
+    """Between these rows and columns, add up each plane's valid pixels, and then any mask."""
+    down = np.empty(planes.shape[2], np.float32)
+    for row in range(start, stop):
+        for channel in range(len(out)):
+            plane, is_count = planes[min(channel, len(planes) - 1)], channel == len(planes)
+            for x in range(down.size):
+                down[x] = 0
+            for y in range(rows[row], rows[row + 1]):
+                for x in range(down.size):
+                    value = np.float32(1) if is_count else plane[y, x]
+                    down[x] += value if mask is None or mask[y, x] else np.float32(0)
+            for column in range(out.shape[2]):
+                for x in range(columns[column], columns[column + 1]):
+                    out[channel, row, column] += down[x]

@@ -38,7 +38,7 @@ def number_pieces(ids: Ids, reach: int, out: Ids) -> None:
     parents, count = np.empty(ids.size + 1, np.int32), 1
     # The runs of one id in this row and the last: where each starts, and its member.
     starts, members = np.empty((2, width + 1), np.int32), np.empty((2, width), np.int32)
-    parents[0] = runs = 0
+    parents[0], runs = 0, 0
     for y in range(height):
         now, last, runs_above, runs = y % 2, 1 - y % 2, runs, 1
         starts[now, 0] = 0

@@ -1,7 +1,7 @@
 """Counting pixels into the cells of a grid in feature space."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -9,7 +9,6 @@ from flowseg.base import threads
 from flowseg.base.arrays import Doubles, Floats, Integers, read_only
 from flowseg.errors import InputError
 from flowseg.kernels.counting import count_cells, unite_cells
-from flowseg.toolkit.tiling import over_tiles
 from flowseg.values import Features, Lab, Samples
 
 _KEY_BITS = 62
@@ -49,11 +48,8 @@ def cells_of(features: Features, cell: float = 1.0, weights: Floats | None = Non
     return Samples(points[:cells], counts[:cells], features.channels, features.resolution)
 
 
-def cells_of_tiles(
-    count: Callable[[Features], Samples], features: Features, cell: float
-) -> Samples:
-    """`count(features)`, which for a huge picture is done a tile at a time."""
-    parts = over_tiles(count, features)
+def pooled(parts: Sequence[Samples], cell: float) -> Samples:
+    """The cells of a picture, from those of its tiles."""
     if len(parts) == 1:
         return parts[0]
     points = np.concatenate([part.points for part in parts])

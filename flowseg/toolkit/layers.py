@@ -7,7 +7,7 @@ import numpy as np
 
 from flowseg.base import threads
 from flowseg.base.arrays import Floats, Ids
-from flowseg.base.tiles import Tile, tiles_of
+from flowseg.base.tiles import SIDE, Tile, tiles_of
 from flowseg.errors import InputError
 from flowseg.kernels.edge_sides import MARGIN
 from flowseg.toolkit.edge_pixels import settle_edges
@@ -16,7 +16,7 @@ from flowseg.toolkit.pixels import lab_of
 from flowseg.values import Features, Image, Labels, Layered, Network
 
 Result = TypeVar("Result")
-_STRIP_PIXELS, _TILE = 32_768, 768
+_STRIP_PIXELS = 32_768
 
 
 def over_strips(features: Layered, work: Callable[[Floats, int], Result]) -> list[Result]:
@@ -71,5 +71,5 @@ def _settled_in_cielab(image: Image, ids: Ids) -> Ids:
         lab = lab_of(image.part(tile.padded))
         settled[tile.own] = settle_edges(lab, ids[tile.padded])[tile.own_in_padded]
 
-    threads.each(settle, tiles_of(image.shape, _TILE, MARGIN))
+    threads.each(settle, tiles_of(image.shape, SIDE, MARGIN))
     return settled

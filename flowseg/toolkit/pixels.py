@@ -4,6 +4,7 @@ import numpy as np
 
 from flowseg.base import srgb, threads
 from flowseg.base.arrays import Doubles, Integers, axes_of
+from flowseg.base.tiles import Tile, tiles_of
 from flowseg.kernels.cielab import coded_to_lab, linear_to_lab
 from flowseg.kernels.label_passes import sum_by_id
 from flowseg.toolkit.tiling import over_tiles
@@ -27,16 +28,19 @@ def class_means(features: Features, labels: Labels) -> tuple[Integers, Doubles, 
     features.require_same_size(labels)
     axes, highest = axes_of(len(features.channels)), labels.highest
 
-    def add_up(part: Features, own: Labels) -> Doubles:
+    def add_up(tile: Tile) -> Doubles:
+        planar, ids = features.part(tile.own).planar, labels.part(tile.own).ids.ravel()
+
         def in_chunk(start: int, stop: int) -> Doubles:
             sums = np.zeros((4 if highest < 4096 else 1, highest + 1, len(axes) + 1))
-            sum_by_id(axes, part.planar, own.ids.ravel(), sums, start, stop)
+            sum_by_id(axes, planar, ids, sums, start, stop)
             return np.asarray(sums.sum(axis=0))
 
-        chunks = threads.over_chunks(in_chunk, own.ids.size, least=max(40_000, 64 * highest))
+        chunks = threads.over_chunks(in_chunk, ids.size, least=max(40_000, 64 * highest))
         return np.asarray(np.sum(chunks, axis=0))
 
-    parts = over_tiles(add_up, features, labels) if highest < 4096 else [add_up(features, labels)]
+    whole = tiles_of(labels.shape, max(labels.shape))[0]
+    parts = over_tiles(add_up, features) if highest < 4096 else [add_up(whole)]
     sums, counts = np.sum(parts, axis=0), labels.counts()
     sums[0] = 0  # masked pixels are among them
     means = sums / np.maximum(counts, 1)[:, None]

@@ -101,7 +101,10 @@ def parted_by_mask(regions: Labels) -> Parted | None:
 
 
 def best_in_each(groups: NDArray[Any], values: NDArray[Any]) -> Integers:
-    """The index of the largest value in each group from 0, or of the first such."""
+    """The index of the largest value in each group, or of the first such.
+
+    Groups are small numbers from 0.
+    """
     best = np.full(groups.max(initial=-1) + 1, -1)
     find_best(read_only(groups, np.int64), read_only(values, np.float64), best)
     return np.asarray(best[best >= 0])

@@ -1,13 +1,14 @@
 """Shrinking features, and carrying labels from the small picture back to the full one."""
 
-from itertools import pairwise, product
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
 from flowseg.base import threads
-from flowseg.base.arrays import Floats, Integers, Mask
+from flowseg.base.arrays import Integers, Mask
 from flowseg.base.tiles import Tile, tiles_of
+from flowseg.kernels.convolution import sum_blocks
 from flowseg.toolkit.filters import gradient
 from flowseg.toolkit.tiling import can_be_tiled
 from flowseg.toolkit.watershed import flooded
@@ -42,21 +43,17 @@ def shrunken(features: F, shape: tuple[int, int]) -> F:
     """The mean of the valid pixels in each pixel of a smaller grid."""
     rows, columns = map(_starts, features.shape, shape)
 
-    def sums(span: tuple[int, int]) -> Floats:
-        band = np.s_[span[0] : span[1]]
-        if can_be_tiled(features):
-            data = features.part((band, slice(0, features.shape[1]))).data
-        else:
-            data = features.data[:, band]
-        if features.mask is None:
-            down = data.sum(axis=1)
-        else:
-            valid = features.mask[band]
-            down = np.where(valid, data, np.float32(0)).sum(axis=1)
-            down = np.vstack([down, valid.sum(axis=0, dtype=np.float32)])
-        return np.add.reduceat(down, columns[:-1], axis=1)
+    totals = np.zeros((len(features.channels) + (features.mask is not None), *shape), np.float32)
+    if can_be_tiled(features):
 
-    totals = np.stack(threads.each(sums, list(pairwise(rows.tolist()))), axis=1)
+        def add_row(row: int) -> None:
+            band = features.part((slice(*rows[row : row + 2]), slice(0, features.shape[1])))
+            sum_blocks(band.data, band.mask, rows - rows[row], columns, totals, row, row + 1)
+
+        threads.each(add_row, range(shape[0]))
+    else:
+        arguments = features.data, features.mask, rows, columns, totals
+        threads.over_chunks(sum_blocks, shape[0], *arguments, least=16)
     counts = np.outer(np.diff(rows), np.diff(columns)) if features.mask is None else totals[-1]
     data = np.divide(totals[: len(features.channels)], np.maximum(counts, 1), dtype=np.float32)
     mask = None if features.mask is None else counts > 0

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from flowseg.base import threads, tiles
-from flowseg.base.tiles import Box
+from flowseg.base.tiles import Box, Tile
 from flowseg.values import Features, Lab
 from flowseg.values.features import F
 from flowseg.values.raster import Raster
@@ -28,12 +28,10 @@ def locally(change: Callable[[R], F], raster: R, reach: int) -> F:
     return make((slice(0, 1), slice(0, 1))).deferred("data", raster.shape, raster.mask, make)
 
 
-def over_tiles(work: Callable[..., Result], *rasters: Raster) -> list[Result]:
-    """`work` on the same tile of each, or on the whole of them unless they are huge."""
-    if not all(map(can_be_tiled, rasters)):
-        return [work(*rasters)]
-    boxes = [tile.own for tile in tiles.tiles_of(rasters[0].shape, tiles.SIDE)]
-    return threads.each(lambda box: work(*(each.part(box) for each in rasters)), boxes)
+def over_tiles(work: Callable[[Tile], Result], raster: Raster, margin: int = 0) -> list[Result]:
+    """Unless the picture is huge, it is one tile."""
+    side = tiles.SIDE if can_be_tiled(raster) else max(raster.shape)
+    return threads.each(work, tiles.tiles_of(raster.shape, side, margin))
 
 
 def can_be_tiled(raster: Raster) -> bool:

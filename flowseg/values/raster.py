@@ -76,6 +76,8 @@ class Raster(Value):
 
     def part(self, box: Box) -> Self:
         """The pixels in a box. If this is deferred, no others are worked out."""
+        if box == (slice(0, self.shape[0]), slice(0, self.shape[1])):
+            return self
         if deferral := vars(self).get("_deferral"):
             return cast(Self, deferral.make(box))
         return self.with_planes(lambda planes: planes[..., box[0], box[1]])
@@ -83,7 +85,10 @@ class Raster(Value):
     def deferred(
         self, name: str, shape: tuple[int, int], mask: Mask | None, make: Callable[[Box], Self]
     ) -> Self:
-        """A value like this one, whose array `name` is put together from parts when it is read."""
+        """A value like this one, whose array `name` is put together from parts when it is read.
+
+        Its type's `shape` must be a cached_property, which this fills in.
+        """
         whole = object.__new__(type(self))
         deferral = _Deferral(name, getattr(self, name), make)
         vars(whole).update(self.contents(), shape=shape, mask=mask, _deferral=deferral)

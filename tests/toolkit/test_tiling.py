@@ -33,26 +33,24 @@ def holed():
 def test_tiles_leave_no_seams(in_tiles, name, masks):
     pipeline = flowseg.load(name)
     pipeline = pipeline.set("prefilter", grains=None) if name == "colours" else pipeline
-    keep = ["lab", "prefilter", "samples", "bayes", "classes"]
+    keep = ["lab", "prefilter", "samples", "classes"]
 
     def run():
         return pipeline.run(image=coffee(2), keep=keep, cache=False, **masks)
 
     whole, tiled = run(), in_tiles(run)
     assert (tiled["lab"], tiled["prefilter"]) == (whole["lab"], whole["prefilter"])
-    assert tiled["samples"].total == pytest.approx(whole["samples"].total, rel=0.01)
+    assert tiled["samples"].total == pytest.approx(whole["samples"].total, rel=1e-9)
     assert len(tiled["samples"]) == len(whole["samples"])
-    assert np.mean(tiled["labels"].ids == whole["labels"].ids) > 0.98
-    assert tiled["classes"]["L"] == pytest.approx(whole["classes"]["L"], abs=0.5)
-
-    def classify():
-        return nodes.classify(whole["prefilter"], whole["bayes"], edges=True)
-
-    assert in_tiles(classify) == classify()
+    assert tiled["labels"] == whole["labels"]
+    assert tiled["classes"]["L"] == pytest.approx(whole["classes"]["L"], abs=0.002)
 
 
-def test_the_grain_of_strips_is_near_that_of_the_whole(in_tiles):
-    lab = Lab(np.random.default_rng(0).normal(50, 0.5, (3, 400, 300)))
+@pytest.mark.parametrize("rows", [np.s_[:], np.s_[17:29]])
+def test_the_grain_of_strips_is_near_that_of_the_whole(in_tiles, rows):
+    mask = np.zeros((400, 300), bool)
+    mask[rows] = True
+    lab = Lab(np.random.default_rng(0).normal(50, 0.5, (3, 400, 300)) * mask, mask=mask)
     whole, tiled = (
         call(lambda: nodes.bilateral_prefilter(lab, grains=3))
         for call in (lambda work: work(), in_tiles)

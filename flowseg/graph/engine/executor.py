@@ -114,7 +114,7 @@ class _Execution:
             if not self.failure_of(owner(source)):
                 self.fetch(source)
                 wanted[label] = self.values[source]
-                wanted[label].contents()  # now, since a deferred one reads the caller's arrays
+                wanted[label].complete()
         identities = self.lookups.identities if self.lookups else {}
         return Outcome(wanted, self.records, self.recipes, identities)
 

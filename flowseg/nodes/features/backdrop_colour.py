@@ -33,14 +33,22 @@ def backdrop_colours(lab: Lab, tolerance: float, shadows: bool, has_edges: bool)
     steepness = gradient(lab, _SIGMA) / _SIGMA
     limit = np.hypot(_SOFT * tolerance, 2 * np.median(steepness[is_like]))
     # Widening the outlines closes the small gaps in them.
-    is_smooth = lab.valid & (scipy.ndimage.maximum_filter(steepness, 3) <= limit)
+    is_smooth = lab.valid & ~_widened(steepness > limit)
     chroma = np.linalg.norm(expected[1:], axis=0)
     is_shade = _off_the_ray(lab.data, expected) <= _TINT * tolerance + _DRIFT * chroma
     is_backdrop = pieces_touching(is_smooth & is_shade, is_like)
     if not is_backdrop.any():
         return expected
     rows, columns = nearest_in(is_backdrop)
-    return expected + blur(lab.data - expected, _SIGMA, is_backdrop)[:, rows, columns]
+    offsets = blur(lab.data - expected, _SIGMA, is_backdrop).reshape(3, -1)
+    return expected + offsets.take(rows * lab.shape[1] + columns, axis=1)
+
+
+def _widened(mask: Mask) -> Mask:
+    """By a pixel each way."""
+    framed = np.pad(mask, 1)
+    down = framed[:-2] | framed[1:-1] | framed[2:]
+    return np.asarray(down[:, :-2] | down[:, 1:-1] | down[:, 2:])
 
 
 def pieces_touching(area: Mask, seeds: Mask) -> Mask:

@@ -64,11 +64,15 @@ def _grain(features: Features) -> float:
         totals = threads.over_chunks(_sum_steps, height, *arguments, least=1 + 500_000 // width)
         return sum(totals) / max(2 * features.area, 1)
 
-    def steps_and_area(top: int) -> tuple[float, int]:
-        strip = features.part((slice(top, top + 2), slice(0, width)))
-        return _sum_steps(strip.data[0], strip.mask, most, 1, 2), int(strip.valid[1].sum())
+    def steps_and_area(y: int) -> tuple[float, int]:
+        strip = features.part((slice(max(y - 1, 0), y + 1), slice(0, width)))
+        last = min(y, 1)
+        steps = _sum_steps(strip.data[0], strip.mask, most, last, last + 1)
+        return steps, int(strip.valid[last].sum())
 
-    steps, area = np.sum([(0, 0), *threads.each(steps_and_area, range(0, height - 1, 31))], axis=0)
+    rows = range(height) if features.mask is None else np.flatnonzero(features.mask.any(axis=1))
+    chosen = [int(y) for y in rows[min(15, len(rows) // 2) :: 31]]
+    steps, area = np.sum([(0, 0), *threads.each(steps_and_area, chosen)], axis=0)
     return float(steps / max(2 * area, 1))
 
 

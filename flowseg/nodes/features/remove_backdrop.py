@@ -102,5 +102,5 @@ def _peel_halo(keep: Mask, backdrop: Mask, squares: Floats) -> None:
     for turns in range(4):
         kept, outside = np.rot90(keep, turns), np.rot90(backdrop, turns)
         far = np.rot90(squares, turns)
-        rows, columns = np.nonzero(outside[:-2] & kept[1:-1])
+        rows, columns = np.divmod(np.flatnonzero(outside[:-2] & kept[1:-1]), kept.shape[1])
         kept[rows + 1, columns] = 4 * far[rows + 1, columns] >= far[rows + 2, columns]

@@ -56,8 +56,9 @@ def _slide(
         for phase in range(gap):
             count = 0
             for x in range(phase - 4 * gap, out.shape[1], gap):
+                centre = x + 9 * gap
                 for row in range(9):
-                    line, centre, reach = u64(y + row * gap), x + 9 * gap, _REACHES[row]
+                    line, reach = u64(y + row * gap), _REACHES[row]
                     new = _MIDDLE + reach
                     kind = u64(kinds[line, u64(centre + reach * gap)])
                     present[u64(count)] = kind

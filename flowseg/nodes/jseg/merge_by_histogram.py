@@ -26,13 +26,20 @@ def merge_by_histogram(
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     pairs, owners = borders(labels)[0], np.arange(len(counts))
     distances = np.linalg.norm(shares[pairs[:, 0]] - shares[pairs[:, 1]], axis=1)
-    while distances.min(initial=np.inf) <= threshold:
-        kept, gone = pairs[distances.argmin()]
+    ends = np.argsort(pairs.ravel(), kind="stable")
+    own_borders = np.split(ends // 2, np.searchsorted(pairs.ravel()[ends], owners[1:]))
+    merges = []
+    while len(pairs) and distances[nearest := distances.argmin()] <= threshold:
+        kept, gone = pairs[nearest].tolist()
+        merges.append((kept, gone))
         counts[kept] += counts[gone]
         shares[kept] = counts[kept] / max(counts[kept].sum(), 1)
-        owners[owners == gone] = pairs[pairs == gone] = kept
-        changed = (pairs == kept).any(axis=1)
-        one, other = pairs[changed].T
-        distances[changed] = np.linalg.norm(shares[one] - shares[other], axis=1)
-        distances[pairs[:, 0] == pairs[:, 1]] = np.inf
+        changed = np.concatenate([own_borders[kept], own_borders[gone]])
+        one, other = np.where(pairs[changed] == gone, kept, pairs[changed]).T
+        pairs[changed, 0], pairs[changed, 1] = one, other
+        apart = np.linalg.norm(shares[one] - shares[other], axis=1)
+        distances[changed] = np.where(one == other, np.inf, apart)
+        own_borders[kept], own_borders[gone] = changed[one != other], changed[:0]
+    for kept, gone in reversed(merges):
+        owners[gone] = owners[kept]
     return labels.relabelled(owners)

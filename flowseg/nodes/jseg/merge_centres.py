@@ -38,7 +38,8 @@ def _merged(means: Doubles, weights: Doubles, min_distance: float) -> Doubles:
             nearest[centre], distances[centre] = to_others.argmin(), to_others.min()
         if not distances.min(initial=np.inf) < min_distance:
             return np.asarray(means[is_left])
-        kept, gone = pair = sorted([distances.argmin(), nearest[distances.argmin()]])
+        pair = sorted([distances.argmin(), nearest[distances.argmin()]])
+        kept, gone = pair
         means[kept] = np.average(means[pair], axis=0, weights=weights[pair])
         weights[kept] += weights[gone]
         is_left[gone], distances[gone], nearest[kept] = False, np.inf, gone

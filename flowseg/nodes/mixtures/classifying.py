@@ -5,8 +5,8 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from flowseg.base import threads, tiles
 from flowseg.base.arrays import Ids
+from flowseg.base.tiles import Tile
 from flowseg.errors import InputError
 from flowseg.graph.node import node
 from flowseg.graph.settings import Useful
@@ -14,7 +14,7 @@ from flowseg.kernels.edge_sides import MARGIN
 from flowseg.toolkit import settle_edges
 from flowseg.toolkit.layers import labels_by_network
 from flowseg.toolkit.shared_settings import Edges
-from flowseg.toolkit.tiling import can_be_tiled
+from flowseg.toolkit.tiling import can_be_tiled, over_tiles
 from flowseg.values import Features, Image, Labels, Mixture, Model
 
 
@@ -68,11 +68,11 @@ def _components(
         return Labels(_decided(features, mixture, edges, radius), features.mask)
     ids = np.empty(features.shape, np.min_scalar_type(len(mixture)))
 
-    def decide(tile: tiles.Tile) -> None:
+    def decide(tile: Tile) -> None:
         part = features.part(tile.padded)
         ids[tile.own] = _decided(part, mixture, edges, radius)[tile.own_in_padded]
 
-    threads.each(decide, tiles.tiles_of(features.shape, tiles.SIDE, MARGIN))
+    over_tiles(decide, features, MARGIN)
     return Labels.of_narrow(ids, features.mask)
 
 

@@ -5,6 +5,7 @@ import scipy
 from pydantic import Field
 
 from flowseg.graph.node import node
+from flowseg.toolkit import connected
 from flowseg.values import Image, Labels, Model
 
 _BRIDGE = 7
@@ -37,5 +38,4 @@ def find_things(
         # A model may miss a few pixels of a stalk. What is unlike the backdrop bridges such gaps.
         widened = scipy.ndimage.maximum_filter(is_thing, _BRIDGE)
         is_thing |= scipy.ndimage.minimum_filter(widened, _BRIDGE) & cut.valid & image.valid
-    ids, _ = scipy.ndimage.label(is_thing, np.ones((3, 3)))
-    return Labels(np.asarray(ids, np.int32), image.mask)
+    return connected(Labels(is_thing.astype(np.int32), image.mask), diagonal=True)

@@ -35,7 +35,7 @@ def watershed_superpixels(
     spacing = max(round(np.sqrt(edges.area / count)), least_side)
     markers = np.subtract(edges.valid, 1, dtype=np.int32)
     planted = _plant_markers(relief, spacing, markers)
-    ids = flooded(relief, markers, edges.valid, 2 * compactness)
+    ids = flooded(relief, np.maximum(markers, 0), edges.valid, 2 * compactness)
     if edges.mask is not None:  # islands that got no marker
         islands = connected(Labels((edges.mask & (ids == 0)).astype(np.int32))).ids
         ids = np.where(islands, islands + planted, ids)

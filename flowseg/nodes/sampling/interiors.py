@@ -6,11 +6,13 @@ from pydantic import Field
 from flowseg.base import threads
 from flowseg.base.arrays import Floats, Mask, f32
 from flowseg.base.jit import inline, kernel
+from flowseg.base.tiles import Tile
 from flowseg.graph.node import node
 from flowseg.graph.settings import Useful
 from flowseg.toolkit import cells_of
-from flowseg.toolkit.cells import cells_of_tiles
+from flowseg.toolkit.cells import pooled
 from flowseg.toolkit.shared_settings import CellWidth, Channels
+from flowseg.toolkit.tiling import over_tiles
 from flowseg.values import Features, Samples
 
 
@@ -40,12 +42,13 @@ def tabulate_interiors(
         return cells_of(features, cell)
     scales = tuple(f32((slope * step) ** -2) for step in features.resolution)
 
-    def count(part: Features) -> Samples:
+    def count(tile: Tile) -> Samples:
+        part = features.part(tile.padded)
         weights = np.empty(part.shape, np.float32)
         threads.over_rows(_weigh, part.shape, part.data, part.mask, scales, weights)
-        return cells_of(part, cell, weights)
+        return cells_of(part.part(tile.own_in_padded), cell, weights[tile.own_in_padded])
 
-    return cells_of_tiles(count, features, cell)
+    return pooled(over_tiles(count, features, margin=1), cell)
 
 
 @inline

@@ -113,7 +113,7 @@ def purity(overlaps: Overlaps) -> Score:
 
     def measure(table: Contingency) -> float:
         return float(
-            table.pixels[best_in_each(table.labels, table.pixels)].sum() / table.pixels.sum()
+            table.pixels[best_in_each(table.columns, table.pixels)].sum() / table.pixels.sum()
         )
 
     return _mean(Overlaps(overlaps.entries[overlaps.entries[:, 1] > 0]), measure)

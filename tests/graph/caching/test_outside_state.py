@@ -185,7 +185,8 @@ def test_every_library_that_flowseg_imports_is_in_the_key(monkeypatch):
     providers = metadata.packages_distributions()
     packages = {name.partition(".")[0] for name in source.library_names()}
     assert {"tifffile", "PIL", "scipy", "skimage"} <= packages
-    optional = {"distributed", "hypothesis", "optuna", "pandas"}  # which touch no result
+    # These touch no result.
+    optional = {"distributed", "hypothesis", "optuna", "pandas", "starlette", "uvicorn"}
     optional |= {"huggingface_hub", "safetensors", "torch", "transformers"}  # in the backbone's key
     for package in packages - optional:
         for name in providers[package]:

@@ -102,3 +102,8 @@ def test_scores_without_truth():
 def test_the_tables_that_scores_share_cannot_be_changed():
     (table,) = nodes.overlaps(Labels([[1, 2]]), Truth([[[1, 1]]])).tables
     assert not any(part.flags.writeable for part in table)
+
+
+def test_purity_takes_ids_of_any_size():
+    truth = Truth.from_labels(Labels([[1, 1, 2, 2]]))
+    assert nodes.purity(nodes.overlaps(Labels([[2**31 - 2] * 3 + [1]]), truth)).value == 0.75
