@@ -5,7 +5,7 @@ from importlib.util import find_spec
 from flowseg.errors import UsageError
 
 if not all(map(find_spec, ("starlette", "uvicorn", "websockets"))):
-    raise UsageError('The editor needs its extra. Install it with: pip install "flowseg[editor]"')
+    raise UsageError('The editor needs its extra. In a clone: pip install ".[editor]"')
 
 from flowseg.editor.server import Editor
 

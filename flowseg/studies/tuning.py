@@ -37,7 +37,7 @@ def tune(
             f'The study "{study.name}" has no "search". For "vary", use flowseg ablate.'
         )
     if not all(map(find_spec, ("optuna", "cmaes"))):
-        raise UsageError('Tuning needs Optuna. Install it with: pip install "flowseg[tune]"')
+        raise UsageError('Tuning needs Optuna. In a clone: pip install ".[tune]"')
     from flowseg.studies.searching import search
 
     sets = sets_of(study, needs_choosing='"search"')

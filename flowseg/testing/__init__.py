@@ -1,5 +1,10 @@
 """Property-based tests for nodes. This needs the `testing` extra, which brings Hypothesis."""
 
+from importlib.util import find_spec
+
+if not find_spec("hypothesis"):
+    raise ModuleNotFoundError('This needs Hypothesis. In a clone: pip install ".[testing]"')
+
 from flowseg.testing import laws, strategies
 from flowseg.testing.calls import Call, NodeCheckError
 from flowseg.testing.checking import check_node

@@ -65,7 +65,7 @@ def test_slips_are_refused_before_it_serves(cli, arguments, status, message):
 def test_without_the_extra_it_says_what_to_install(cli, monkeypatch):
     monkeypatch.delitem(sys.modules, "flowseg.editor")
     monkeypatch.setitem(sys.modules, "uvicorn", None)
-    assert "flowseg[editor]" in cli("edit").err
+    assert ".[editor]" in cli("edit").err
 
 
 @pytest.mark.parametrize("name", marked(BUILT_IN))
