@@ -8,7 +8,7 @@ nodes:
   samples: {use: sample_smooth_pixels, in: {features: peers.features, roughness: peers.roughness}}
   seeds:   {use: kmeans_plus_plus,     in: {samples: samples}, with: {count: 20}}
   kmeans:  {use: kmeans,               in: {samples: samples, seeds: seeds}}
-  palette: {use: merge_centres,        in: {samples: samples, mixture: kmeans}, with: {min_distance: 17}}
+  palette: {use: merge_centres,        in: {samples: samples, mixture: kmeans}}
   classes: {use: classify,             in: {features: peers.features, mixture: palette}}
   grow:    {use: jseg_regions,         in: {classes: classes}}
   merge:   {use: merge_by_histogram,   in: {labels: grow, classes: classes}}
