@@ -45,9 +45,8 @@ def _pixels(value: Value) -> Bytes | None:
 def _shrunk(pixels: Bytes | None) -> Bytes | None:
     if pixels is None:
         return None
-    picture = PIL.Image.fromarray(pixels)
-    picture.thumbnail((SIDE, SIDE))
-    return np.asarray(picture)
+    window = Window.whole((pixels.shape[0], pixels.shape[1]), SIDE)
+    return np.asarray(PIL.Image.fromarray(pixels).resize((window.width, window.height)))
 
 
 def _stripes(colours: Bytes) -> Bytes | None:

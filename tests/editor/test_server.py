@@ -7,6 +7,7 @@ from contextlib import closing
 from pathlib import Path
 from urllib.parse import quote, urlsplit
 
+import numpy as np
 import pydantic
 import pytest
 from websockets.exceptions import ConnectionClosedError, InvalidStatus
@@ -14,7 +15,7 @@ from websockets.exceptions import ConnectionClosedError, InvalidStatus
 import flowseg
 from flowseg.editor import Editor, album, live, screen, server
 from flowseg.errors import UsageError
-from flowseg.values import Image, Labels
+from flowseg.values import Image, Labels, Means
 from tests.editor.talking import talking
 from tests.helpers import contents
 
@@ -255,3 +256,8 @@ def test_one_drawing_that_fails_holds_up_no_other(photos, monkeypatch):
         assert (client.told["layer photo"]["kind"], client.told["thumbnail image"]) == ("none", {})
         assert "box" in client.told["layer present"]
         assert client.told["thumbnail labels"]
+
+
+@pytest.mark.parametrize(("shape", "size"), [((2400, 8), (1, 96)), ((2, 3000), (96, 1))])
+def test_the_thumbnail_of_a_sliver_has_pixels(shape, size):
+    assert live.thumbnail_of(Means(np.ones(shape)))["pixels"].shape == (*size, 3)
