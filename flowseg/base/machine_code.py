@@ -57,7 +57,7 @@ class _CheckedCache(caching.FunctionCache):  # type: ignore[misc]
         self._cache_file._source_stamp = stamp
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        """Numba would first import all that it can compile, which takes a third of a second."""
+        """Numba would first import all that it can compile, which loading does not need."""
         rtsys.initialize(context)
         return self._load_overload(signature, context)
 

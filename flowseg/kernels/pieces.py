@@ -1,5 +1,7 @@
 """Connected pieces, by union and find."""
 
+from typing import Any
+
 import numpy as np
 
 from flowseg.base.arrays import Doubles, Ids, Integers, u64
@@ -7,7 +9,7 @@ from flowseg.base.jit import inline, kernel
 
 
 @inline
-def _root(parents: Ids, member: int) -> int:
+def root_of(parents: Ids, member: Any) -> Any:
     while parents[u64(member)] != member:
         parents[u64(member)] = parents[u64(parents[u64(member)])]
         member = parents[u64(member)]
@@ -17,7 +19,7 @@ def _root(parents: Ids, member: int) -> int:
 @inline
 def _unite(parents: Ids, one: int, other: int) -> None:
     """Under the lower root."""
-    one, other = _root(parents, one), _root(parents, other)
+    one, other = root_of(parents, one), root_of(parents, other)
     parents[u64(max(one, other))] = min(one, other)
 
 

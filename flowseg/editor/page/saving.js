@@ -2,6 +2,7 @@
 
 import { announce, ask, newestOnly, told } from "./connection.js";
 import { $, say } from "./dom.js";
+import { failedNode } from "./status.js";
 
 function show({ error, folder, text, others, command, isSaved }) {
   say($("save-error"), error);
@@ -13,7 +14,7 @@ function show({ error, folder, text, others, command, isSaved }) {
   $("command-title").textContent = command ? runs : "There is no model yet to run on a folder";
   $("command").parentElement.hidden = !command;
   $("command").textContent = command;
-  const [failed] = Object.entries(told.get("run")?.nodes ?? {}).find(([, { status }]) => status === "failed") ?? [];
+  const failed = failedNode();
   say($("save-error"), failed && `“${failed}” fails on this picture, and would in a batch.`);
   $("save").textContent = isSaved ? "Saved" : "Save";
   $("copy").textContent = "Copy";

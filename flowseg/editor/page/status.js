@@ -30,15 +30,21 @@ function accountOf(run) {
   return `Ran ${computed.length} of ${records.length} nodes in ${duration(seconds)}`;
 }
 
+/** The name of the first node that failed in the last run, if any did. */
+export function failedNode() {
+  const nodes = told.get("run")?.nodes ?? {};
+  return Object.keys(nodes).find((name) => nodes[name].status === "failed");
+}
+
 on("state run picture layer activity", () => {
   const [state, run] = [told.get("state"), told.get("run")];
   const hasPicture = told.get("layer present")?.kind !== "none";
-  const failed = Object.entries(run?.nodes ?? {}).find(([, { status }]) => status === "failed");
+  const failed = failedNode();
   const stale = hasPicture ? " This is the last good picture." : "";
   const unreadable = told.get("picture")?.error || run?.error;
   if (unreadable) showBanner(unreadable, true, false);
   else if (state?.problems.length) showBanner(`The pipeline has a mistake.${stale}`, true, state.canUndo);
-  else if (failed) showBanner(`“${failed[0]}” cannot run.${stale}`, true, state?.canUndo);
+  else if (failed) showBanner(`“${failed}” cannot run.${stale}`, true, state?.canUndo);
   else if (hasPicture) showBanner("");
   else showBanner(told.get("activity")?.isCompiling ? COMPILING : run?.lesson.trouble, false, false);
 });

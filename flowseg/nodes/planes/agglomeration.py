@@ -6,6 +6,7 @@ import numpy as np
 
 from flowseg.base.arrays import Doubles, Ids, u64
 from flowseg.base.jit import inline, kernel
+from flowseg.kernels.pieces import root_of
 from flowseg.kernels.point_moments import (
     BLOCK,
     Moments,
@@ -83,22 +84,14 @@ def agglomerate(sums: Doubles, pixels: Doubles, pairs: Ids, sight: Sight, rule: 
                 store(summaries, large, _summary(joint, pixels[large], sight))
                 owners[small], has_merged = large, True
     for piece in range(count):
-        owners[piece] = _root(owners, np.int32(piece))
+        owners[piece] = root_of(owners, np.int32(piece))
     return owners
-
-
-@inline
-def _root(owners: Ids, piece: Any) -> Any:
-    while owners[u64(piece)] != piece:
-        owners[u64(piece)] = owners[u64(owners[u64(piece)])]
-        piece = owners[u64(piece)]
-    return piece
 
 
 @inline
 def _ends(pairs: Ids, pair: int, owners: Ids, pixels: Doubles) -> tuple[int, int]:
     """What the two now belong to, the smaller first."""
-    a, b = _root(owners, pairs[u64(pair), 0]), _root(owners, pairs[u64(pair), 1])
+    a, b = root_of(owners, pairs[u64(pair), 0]), root_of(owners, pairs[u64(pair), 1])
     return (a, b) if (pixels[u64(a)], a) < (pixels[u64(b)], b) else (b, a)
 
 
